@@ -1,0 +1,75 @@
+"""Every error that a user can cause, and the wording that they share."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+from typing import NamedTuple
+
+
+class Place(NamedTuple):
+    """A line of a file, whose path is relative to the workspace."""
+
+    path: str
+    line: int
+
+    def __str__(self) -> str:
+        return f"{self.path}:{self.line}"
+
+
+class ExanteError(Exception):
+    """A fault that the user can mend. It is shown as one message, with no traceback."""
+
+    def __init__(self, cause: str, place: Place | None = None) -> None:
+        super().__init__(cause)
+        self.cause = cause
+        self.place = place
+
+    def at(self, place: Place) -> "ExanteError":
+        """Give the error a place, unless it has a closer one."""
+        self.place = self.place or place
+        return self
+
+    def __str__(self) -> str:
+        return f"{self.place}: {self.cause}" if self.place else self.cause
+
+
+class PlanError(ExanteError):
+    """The plan is wrong, whatever the data."""
+
+
+class DataError(ExanteError):
+    """The data is not what the plan needs."""
+
+
+class DigestError(DataError):
+    """A file is not the one that the plan pins."""
+
+
+class EvidenceMissingError(ExanteError):
+    """The evidence is not there yet. The clause is not run."""
+
+
+def quoted(words: Iterable[object], most: int = 12) -> str:
+    """List words in quotes, cut short where there are many or they are long."""
+    texts = [str(word) for word in words]
+    shown = ", ".join(f'"{text if len(text) <= 70 else text[:67] + "..."}"' for text in texts[:most])
+    return shown + (f" and {len(texts) - most} more" if len(texts) > most else "")
+
+
+def nearest(word: str, choices: Iterable[str], cutoff: float = 0.6) -> str | None:
+    """The choice that `word` most likely misspells."""
+    folded = {choice.casefold(): choice for choice in choices}
+    matches = get_close_matches(word.casefold(), folded, n=1, cutoff=cutoff)
+    return folded[matches[0]] if matches else None
+
+
+def suggest(word: str, choices: Iterable[str]) -> str:
+    """The remedy for an unknown word: the nearest choice, or else the list."""
+    known = list(choices)
+    if match := nearest(word, known[:2000]):
+        return f'Did you mean "{match}"?'
+    return f"Use one of {quoted(known)}." if known else "There are none to choose from."
+
+
+def counted(number: float, noun: str) -> str:
+    """A count with its noun: 1 row, 2,000 rows."""
+    return f"{number:,.0f} {noun}{'' if number == 1 else 's'}"

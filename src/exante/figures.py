@@ -1,0 +1,14 @@
+"""How numbers are written for a reader."""
+
+
+def figure(value: object, digits: int = 4) -> str:
+    """A value to that many significant digits. Whole numbers are written in full, and tiny ones to one fewer."""
+    if value is None:
+        return "undefined"
+    if isinstance(value, bool):
+        return str(value).lower()
+    if not isinstance(value, int | float):
+        return f'"{value}"'
+    if abs(value) < 1e15 and (value == int(value) or abs(value) >= 10**digits):
+        return f"{value + 0.0:.0f}"
+    return f"{value:.{digits - 1 if abs(value) < 1e-4 else digits}g}"

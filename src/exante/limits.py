@@ -1,0 +1,14 @@
+"""The sizes past which exante refuses at once. docs/language.md lists them."""
+
+from exante.errors import ExanteError
+
+EXPRESSION_LENGTH = 10_000
+EXPRESSION_DEPTH = 100
+GROUPS = 100_000
+COUNTED_ROWS = 50_000_000
+
+
+def refuse_past(limit: int, size: float, what: str, remedy: str) -> None:
+    """Raise if `size` is over the limit."""
+    if size > limit:
+        raise ExanteError(f"{what} come to {size:,.0f}, and the limit is {limit:,}. {remedy}")

@@ -1,0 +1,1 @@
+"""Sentences that only one study needs. steps/<study>.py is loaded for that study alone."""
