@@ -1,0 +1,1 @@
+"""Gherkin in, Study and Clause out. Knows no data and no pytest."""

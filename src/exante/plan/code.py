@@ -1,0 +1,83 @@
+"""A study's own Python: which files it is made of, and the vocabulary that it declares."""
+
+import ast
+import importlib
+import sys
+import traceback
+from pathlib import Path
+from types import ModuleType
+
+from exante.errors import ExanteError, Place, PlanError
+from exante.plan.vocabulary import Vocabulary, declaring_into
+from exante.plan.workspace import StudyFolder
+
+
+def imported_files(root: Path, starts: list[Path]) -> dict[Path, str]:
+    """The files among `starts` and the workspace modules that they import, at any depth, with their module names."""
+    found: dict[Path, str] = {}
+    pending = [file for file in starts if file.is_file()]
+    while pending:
+        file = pending.pop()
+        if file in found:
+            continue
+        parts = file.relative_to(root).with_suffix("").parts
+        found[file] = ".".join(parts).removesuffix(".__init__")
+        for name in _imports(file, parts[:-1]):
+            for depth in range(1, len(name) + 1):
+                stem = root.joinpath(*name[:depth])
+                pending += [path for path in (stem / "__init__.py", stem.parent / f"{stem.name}.py") if path.is_file()]
+    return found
+
+
+def _imports(file: Path, package: tuple[str, ...]) -> list[tuple[str, ...]]:
+    try:
+        tree = ast.parse(file.read_bytes())
+    except (SyntaxError, ValueError):
+        return []  # Loading it reports the fault.
+    names: list[tuple[str, ...]] = []
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Import):
+            names += [tuple(alias.name.split(".")) for alias in node.names]
+        elif isinstance(node, ast.ImportFrom):
+            anchor = package[: len(package) - node.level + 1] if node.level else ()
+            module = (*anchor, *(node.module.split(".") if node.module else ()))
+            names += [(*module, alias.name) for alias in node.names]
+    return names
+
+
+def load_vocabulary(folder: StudyFolder) -> Vocabulary:
+    """Execute steps/<study>.py, and return what it and its imports declare."""
+    own = Vocabulary()
+    if not folder.steps.is_file():
+        return own
+    root = str(folder.root)
+    sys.path[:] = [root, *(entry for entry in sys.path if entry != root)]
+    # A module that another study imported must run again, to declare its sentences for this one.
+    packages = {name.partition(".")[0] for name in imported_files(folder.root, [folder.steps]).values()}
+    for name in [name for name in sys.modules if name.partition(".")[0] in packages]:
+        del sys.modules[name]
+    importlib.invalidate_caches()
+    module = ModuleType(f"steps.{folder.name}")
+    module.__file__, module.__package__ = str(folder.steps), "steps"
+    sys.modules[module.__name__] = module
+    try:
+        with declaring_into(own):
+            exec(compile(folder.steps.read_bytes(), folder.steps, "exec", dont_inherit=True), module.__dict__)
+        for sentence in own.sentences:
+            sentence.matches("")  # Compiles the pattern, so that a malformed one is reported here.
+    except (Exception, SystemExit) as error:
+        raise explain_crash(error, folder).at(Place(folder.relative(folder.steps), 1)) from error
+    return own
+
+
+def explain_crash(error: BaseException, folder: StudyFolder) -> ExanteError:
+    """One message for an exception, placed on the last line of the study's own code that it passed through."""
+    frames = [(frame.filename, frame.lineno) for frame in traceback.extract_tb(error.__traceback__)]
+    if isinstance(error, SyntaxError) and error.filename:
+        frames.append((error.filename, error.lineno))
+    own = imported_files(folder.root, [folder.steps])
+    places = [Place(folder.relative(Path(file)), line or 1) for file, line in frames if Path(file) in own]
+    cause = f"{type(error).__name__}: {error}".replace(f"{folder.root}/", "").rstrip(".")
+    if places:
+        return PlanError(f"{cause}. Mend the study's Python.", places[-1])
+    return ExanteError(f"{cause}. If the step's Python is not the study's own, report this as a fault in exante.")

@@ -1,0 +1,196 @@
+"""What a clause reads and makes, worked out from its sentences without any data."""
+
+import inspect
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any
+
+from exante.errors import Place, PlanError, nearest, suggest
+from exante.plan.expressions import Expression, Reference
+from exante.plan.study import Clause, Step
+from exante.plan.vocabulary import F, Sentence, Vocabulary
+
+COUNTERS = ("spend", "calls", "failures_in_a_row", "elapsed_seconds")
+"""What a stopping rule can read of a collection."""
+
+
+@dataclass(frozen=True)
+class DataFile:
+    """A file that the plan names."""
+
+    path: str
+    url: str | None
+    sha256: str | None
+    place: Place
+
+
+@dataclass(frozen=True)
+class Rule:
+    """A verdict rule. With no condition it is the one that says "otherwise"."""
+
+    verdict: str
+    condition: Expression | None
+    word: str | None
+    """The author's word for the verdict."""
+    place: Place
+    reason: str | None = None
+    """Given by a study's Python, which has no condition to show."""
+
+
+@dataclass(frozen=True)
+class BoundStep:
+    """A step with the sentence that it matches, and its parsed arguments."""
+
+    step: Step
+    sentence: Sentence
+    unnamed: list[Any]
+    named: dict[str, Any]
+
+    @property
+    def values(self) -> list[Any]:
+        return [*self.unnamed, *self.named.values()]
+
+
+@dataclass
+class Outline:
+    """One clause, as lint and the order of execution see it. Stock sentences fill it in, step by step."""
+
+    clause: Clause
+    vocabulary: Vocabulary
+    earlier: dict[str, "Outline"]
+    """The clauses that run before it."""
+    clause_ids: frozenset[str]
+    steps: list[BoundStep] = field(default_factory=list)
+    files: list[DataFile] = field(default_factory=list)
+    table: str | None = None
+    tables: dict[str, BoundStep] = field(default_factory=dict)
+    """The tables that it defines, with the step that does."""
+    changes: set[str] = field(default_factory=set)
+    """The tables that later clauses get as this one leaves them."""
+    design: set[str] = field(default_factory=set)
+    """The parts of the design that it has stated."""
+    results: dict[str, set[str] | None] = field(default_factory=dict)
+    """Each result's fields; None where only running it can tell."""
+    needs: set[str] = field(default_factory=set)
+    """The earlier clauses whose tables or results it uses."""
+    rules: list[Rule] = field(default_factory=list)
+    opaque: bool = False
+    """Whether a step that lint cannot see into has come, which may have made any table or result."""
+
+    @property
+    def step(self) -> Step:
+        return self.steps[-1].step
+
+    def only_in(self, *kinds: str) -> None:
+        if self.clause.kind not in kinds:
+            raise PlanError(
+                f"This sentence belongs in a clause tagged @{' or @'.join(kinds)}, and {self.clause.id} is tagged "
+                f"@{self.clause.kind}. Change the tag or the sentence."
+            )
+
+    def define_table(self, name: str) -> None:
+        """Note that this step defines the table. A name keeps one meaning throughout a study."""
+        this = self.steps[-1]
+        for outline in (*self.earlier.values(), self):
+            other = outline.tables.get(name)
+            # A later step may name the table again, and leave out its options.
+            if other and (other.step.text != this.step.text or this.step.table not in (None, other.step.table)):
+                raise PlanError(f'The table "{name}" is defined otherwise at {other.step.place}. Use another name.')
+        # Whichever clause runs first loads the table, so each must know the options of the first mention.
+        first = next((o.tables[name] for o in (*self.earlier.values(), self) if name in o.tables), this)
+        this.named.update(first.named)
+        self.tables[name] = first
+        self.table = name
+        self.use_table(name)
+
+    def define_file(self, file: DataFile) -> None:
+        for other in (other for outline in (*self.earlier.values(), self) for other in outline.files):
+            if other.path == file.path and other.sha256 and file.sha256 not in (None, other.sha256):
+                raise PlanError(f"{file.path} is pinned to another digest at {other.place}. Keep the right one.")
+        self.files.append(file)
+
+    def use_table(self, name: str) -> None:
+        outlines = (*self.earlier.values(), self)
+        known = [table for outline in outlines for table in outline.tables]
+        unseen = [] if name in known else [outline for outline in outlines if outline.opaque]
+        if name not in known and not unseen:
+            remedy = suggest(name, known) if known else f'Load it first: the table "{name}" from "PATH"'
+            raise PlanError(f'No earlier step defines the table "{name}". {remedy}')
+        sources = [other for other in self.earlier.values() if name in other.changes]
+        if name not in self.tables:
+            sources += [other for other in self.earlier.values() if name in other.tables][:1]
+        self.needs |= {other.clause.id for other in sources}
+
+    def current_table(self) -> str:
+        if self.table is None and not self.opaque:
+            raise PlanError('This step needs a table. Before it, write: Given the table "NAME" from "PATH"')
+        return self.table or ""
+
+    def define_result(self, name: str, fields: set[str] | None) -> None:
+        if name in self.results or name in self.clause_ids:
+            owner = "a result of this clause" if name in self.results else "a clause"
+            raise PlanError(f'"{name}" already names {owner}. Give this result another name.')
+        self.results[name] = fields
+
+    def read(self, reference: Reference) -> bool:
+        """Check a reference to a result. False if it names none, and so must be a column."""
+        head, *rest = reference.path
+        if head in self.results:
+            self._check_field(head, self.results[head], rest)
+        elif head in self.earlier and rest:
+            other = self.earlier[head]
+            self.needs.add(head)
+            if rest[0] in other.results:
+                self._check_field(f"{head}.{rest[0]}", other.results[rest[0]], rest[1:])
+            elif not other.opaque:
+                raise PlanError(f'{head} has no result "{rest[0]}". {suggest(rest[0], other.results)}')
+        elif head in self.clause_ids and rest:
+            raise PlanError(f"{head} does not run before {self.clause.id}. A clause reads only earlier clauses.")
+        elif self.clause.kind == "stopping" and str(reference) in COUNTERS:
+            pass
+        elif self.opaque:
+            return True
+        elif self.table is None or reference.group or (rest and nearest(head, self.results, 0.7)):
+            raise self.unknown(reference)
+        else:
+            return False
+        return True
+
+    def unknown(self, reference: Reference) -> PlanError:
+        known = [*self.results, *(f"{i}.{name}" for i, other in self.earlier.items() for name in other.results)]
+        known += COUNTERS if self.clause.kind == "stopping" else ()
+        match = nearest(str(reference), known)
+        remedy = f'Did you mean "{match}"?' if match else f"If it is a column, aggregate it: mean({reference})."
+        return PlanError(f'There is no result "{reference}". {remedy}')
+
+    @staticmethod
+    def _check_field(result: str, fields: set[str] | None, rest: list[str]) -> None:
+        name = ".".join(rest)
+        if name and fields is not None and name not in fields:
+            raise PlanError(f'The result "{result}" has no "{name}". {suggest(name, sorted(fields))}')
+
+
+_OUTLINERS: dict[Callable[..., None], Callable[..., object]] = {}
+
+
+def outlined_by(outliner: Callable[..., object]) -> Callable[[F], F]:
+    """Say what a stock sentence means for the outline. `outliner` takes the outline, and any arguments by name."""
+
+    def record(function: F) -> F:
+        _OUTLINERS[function] = outliner
+        return function
+
+    return record
+
+
+def add_step(outline: Outline, bound: BoundStep) -> None:
+    """Extend the outline by one step, or raise what is wrong with it."""
+    outline.steps.append(bound)
+    for value in bound.values:
+        for reference in value.references() if isinstance(value, Expression) else ():
+            outline.read(reference)
+    if outliner := _OUTLINERS.get(bound.sentence.function):
+        wanted = inspect.signature(outliner).parameters
+        outliner(outline, **{name: value for name, value in bound.named.items() if name in wanted})
+    else:
+        outline.opaque = True

@@ -1,0 +1,43 @@
+"""A study after lint: everything that is known about it before any data is read."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+from exante.digests import content_digest
+from exante.errors import ExanteError
+from exante.plan.code import imported_files
+from exante.plan.expressions import Expression
+from exante.plan.outline import DataFile, Outline
+from exante.plan.study import Study
+from exante.plan.workspace import StudyFolder
+
+
+@dataclass(frozen=True)
+class Plan:
+    folder: StudyFolder
+    study: Study
+    outlines: dict[str, Outline]
+    """By clause id, in the order of execution."""
+    problems: list[ExanteError]
+    """While there are any, the study is refused."""
+
+    @cached_property
+    def files(self) -> dict[str, DataFile]:
+        """The data files that it names, by path. Of several mentions the one with a digest counts."""
+        files = [file for outline in self.outlines.values() for file in outline.files]
+        return {file.path: file for file in sorted(files, key=lambda file: (bool(file.sha256), bool(file.url)))}
+
+    @cached_property
+    def labels(self) -> frozenset[str]:
+        """Every text that its steps quote."""
+        found: set[str] = set()
+        for value in (v for outline in self.outlines.values() for step in outline.steps for v in step.values):
+            found |= value.labels() if isinstance(value, Expression) else {value} if isinstance(value, str) else set()
+        return frozenset(found)
+
+    @cached_property
+    def digest(self) -> str:
+        """Identifies its features and code."""
+        files = sorted([*self.folder.features, *imported_files(self.folder.root, [self.folder.steps])])
+        lines = [f"{content_digest(file.read_bytes())} {self.folder.relative(file)}\n" for file in files]
+        return content_digest("".join(lines).encode())

@@ -1,0 +1,61 @@
+"""Find the studies in a workspace. The plugin imports this in every project, so it stays light."""
+
+import re
+from pathlib import Path
+from typing import NamedTuple
+
+KINDS = ("gate", "stopping", "collection", "exclusion", "hypothesis", "description", "decision", "scope")
+_KIND_TAG = re.compile(rf"^\s*(?:@\S+[ \t]*)*?@(?:{'|'.join(KINDS)})(?![^\s@])".encode(), re.MULTILINE | re.IGNORECASE)
+
+
+class StudyFolder(NamedTuple):
+    """Where one study lives: the workspace's root, and the study's name."""
+
+    root: Path
+    name: str
+
+    @property
+    def features(self) -> list[Path]:
+        """Its feature files, in the order in which they run."""
+        folder = self.root / "features"
+        files = [folder / f"{self.name}.feature", *(folder / self.name).rglob("*.feature")]
+        return sorted((file for file in files if file.is_file()), key=Path.as_posix)
+
+    @property
+    def steps(self) -> Path:
+        return self.root / "steps" / f"{self.name}.py"
+
+    @property
+    def reports(self) -> Path:
+        return self.root / "reports" / self.name
+
+    def is_study(self) -> bool:
+        """Whether a scenario carries a kind tag. Other projects' features have none."""
+        # Without its NULs, a plan saved as UTF-16 is still found, and so gets an error and not silence.
+        return any(_KIND_TAG.search(file.read_bytes().replace(b"\0", b"")) for file in self.features)
+
+    def relative(self, path: Path) -> str:
+        return path.relative_to(self.root).as_posix()
+
+
+def folder_of(feature: Path) -> StudyFolder | None:
+    """The study that a feature file would belong to."""
+    for parent in feature.parents:
+        if parent.name == "features":
+            return StudyFolder(parent.parent, feature.relative_to(parent).parts[0].removesuffix(".feature"))
+    return None
+
+
+def find_root(start: Path) -> Path | None:
+    """The nearest folder, at or above `start`, that has features/."""
+    return next((folder for folder in (start, *start.parents) if (folder / "features").is_dir()), None)
+
+
+def folders_in(root: Path) -> list[StudyFolder]:
+    """Every feature file or folder of them in features/, whether it is a study or not."""
+    names = {entry.name.removesuffix(".feature") for entry in (root / "features").iterdir()}
+    return [folder for name in sorted(names) if (folder := StudyFolder(root, name)).features]
+
+
+def studies_in(root: Path) -> list[StudyFolder]:
+    return [folder for folder in folders_in(root) if folder.is_study()]
