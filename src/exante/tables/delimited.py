@@ -1,0 +1,98 @@
+"""Read delimited text, and find the header in any grid of cells."""
+
+import csv
+import io
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from itertools import islice
+
+import polars as pl
+
+from exante.errors import DataError
+from exante.tables.table import LINE
+
+SEPARATORS = {"comma": ",", "semicolon": ";", "tab": "\t", "bar": "|"}
+_SAMPLE_ROWS = 200
+_NUMBER = re.compile(r"-?[\d.,]+")
+Row = Sequence[str | None]
+
+csv.field_size_limit(2**31 - 1)  # A model's answer can be longer than the default of 128 KB.
+
+
+def find_separator(content: bytes) -> str:
+    """The separator that gives the most rows one width.
+
+    `csv.Sniffer` goes by the frequency of characters, and is misled by a title or by decimal commas.
+    """
+
+    def evenness(separator: str) -> tuple[int, int]:
+        rows = [row for row in _sample(content, separator) if any(row)]
+        width, times = Counter(len(row) for row in rows).most_common(1)[0] if rows else (1, 0)
+        has_header = any(len(row) > 1 and not all(map(_NUMBER.fullmatch, row)) for row in rows[:20])
+        return (times, width) if width > 1 and has_header else (int(has_header) - 1, 0)
+
+    best = max(SEPARATORS.values(), key=evenness)
+    # With no separator in any header the file has one column, in which a comma can only be a decimal mark.
+    return best if evenness(best)[0] >= 0 else "\t"
+
+
+def find_header(rows: Sequence[Row]) -> int:
+    """The index of the header: the first row that is as full as a header, and so is not blank or a title."""
+    filled = [[i for i, cell in enumerate(row) if cell and cell.strip()] for row in rows]
+    used = Counter(column for columns in filled for column in columns)
+    # A column that only a title or a stray note reaches does not count.
+    width = sum(times > 1 or sum(map(bool, filled)) <= 2 for times in used.values())
+    for index, columns in enumerate(filled[:20]):
+        # R and pandas leave the first heading blank, above the row numbers.
+        unnamed_first = width == 2 and columns == [1] and used[0] > 0
+        if columns and (len(columns) > width / 2 or unnamed_first):
+            return index
+    return next((index for index, columns in enumerate(filled) if columns), 0)
+
+
+def read_delimited(content: bytes, separator: str, header_row: int | None, path: str) -> tuple[pl.DataFrame, int]:
+    """The cells from the header down, with their row numbers, and the number of rows with text above it."""
+    sample = _sample(content, separator, (header_row or 0) + _SAMPLE_ROWS)
+    start = find_header(sample) if header_row is None else header_row - 1
+    if start >= len(sample):
+        raise DataError(f'{path} has no row {start + 1}. Correct the option "header row".')
+    schema = {str(column): pl.String for column in range(len(sample[start]) or 1)}
+    cells = None
+    # polars would keep, as part of the label, a quote that follows a space.
+    if start == 0 and f'{separator} "'.encode() not in content:
+        with suppress(pl.exceptions.PolarsError):
+            cells = pl.read_csv(content, has_header=False, schema=schema, separator=separator)
+    if cells is None:
+        cells = pl.DataFrame(_read_as_typed(content, separator, start, len(schema), path), schema, orient="row")
+    return cells.with_row_index(LINE, offset=start + 1), sum(any(map(str.strip, row)) for row in sample[:start])
+
+
+def _reader(content: bytes, separator: str) -> Iterator[list[str]]:
+    text = io.TextIOWrapper(io.BytesIO(content), encoding="utf-8", newline="")
+    return csv.reader(text, delimiter=separator, skipinitialspace=True)
+
+
+def _sample(content: bytes, separator: str, rows: int = _SAMPLE_ROWS) -> list[list[str]]:
+    return list(islice(_reader(content, separator), rows))
+
+
+def _read_as_typed(content: bytes, separator: str, start: int, width: int, path: str) -> list[list[str]]:
+    """Read what polars finds irregular, or say which row is at fault."""
+    rows = []
+    # An unclosed quote swallows every later row, and with them this last line.
+    reader = _reader(content.removesuffix(b"\n") + b"\n\0", separator)
+    for number, row in enumerate(islice(reader, start, None), start + 1):
+        if row == ["\0"]:
+            break
+        if row and row[-1].endswith("\0"):
+            raise DataError(f"{path} row {number} opens a quote that is never closed. Close it, or remove it.")
+        if any(map(str.strip, row[width:])):
+            raise DataError(
+                f"{path} row {number} has {len(row)} cells, and the header in row {start + 1} has {width}. "
+                "Put quotes around a cell that holds the separator. If that row is not the header, say which is: "
+                "| header row | N |"
+            )
+        rows.append([*row[:width], *[""] * (width - len(row))])
+    return rows

@@ -1,0 +1,116 @@
+"""A table of rows. Values stay as written until they are used, and each row remembers where it came from."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+
+import polars as pl
+
+from exante.errors import DataError, nearest, quoted, suggest
+from exante.tables.values import Values, as_labels
+
+# Hidden columns start with a character that no header can hold.
+ROW = "\0row"
+"""The row's position in the lasting table, by which it is excluded. Reshaping drops it."""
+SOURCE = "\0source"
+LINE = "\0line"
+WEIGHT = "\0weight"
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    name: str
+    frame: pl.DataFrame
+    decimals: Mapping[str, str] = field(default_factory=dict)
+    """The decimal mark of a column, where its file says something about it."""
+    allowed: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    """The labels that the contract allows in a column."""
+    unfiltered: pl.DataFrame | None = None
+    """The rows before this clause's filters, which keep emptied groups in being."""
+    original: pl.DataFrame | None = None
+    """The rows before any exclusion, which tell an emptied level from a misspelt one."""
+
+    @property
+    def columns(self) -> list[str]:
+        return [column for column in self.frame.columns if not column.startswith("\0")]
+
+    @property
+    def size(self) -> int:
+        """The number of rows, each as many times as it counts."""
+        return int(self.frame[WEIGHT].sum()) if WEIGHT in self.frame else self.frame.height
+
+    @property
+    def whole(self) -> "Table":
+        """The table without this clause's filters."""
+        return self if self.unfiltered is None else replace(self, frame=self.unfiltered, unfiltered=None)
+
+    def find(self, name: str) -> str | None:
+        """The column of that name, in whatever letter case the file has it."""
+        if name in self.columns:
+            return name
+        matches = [column for column in self.columns if column.casefold() == name.casefold()]
+        return matches[0] if len(matches) == 1 else None
+
+    def require(self, name: str, others: Sequence[str] = ()) -> str:
+        """As `find`, or an error. `others` are further names that might have been meant."""
+        if found := self.find(name):
+            return found
+        known = [*self.columns, *others]
+        remedy = suggest(name, known) if nearest(name, known) else f"Its columns are {quoted(self.columns)}."
+        raise DataError(f'"{self.name}" has no column "{name}". {remedy}')
+
+    def values(self, name: str) -> Values:
+        column = self.require(name)
+        return Values(self.frame[column], name, self.place, self.decimals.get(column))
+
+    def keys(self, names: Sequence[str], role: str) -> pl.DataFrame:
+        """These columns as labels, named as the plan names them. None may be missing."""
+        keys = pl.DataFrame([self.values(name).labels().alias(name) for name in dict.fromkeys(names)])
+        for column in keys:
+            if column.has_nulls():
+                raise DataError(
+                    f'{self.place(column.is_null().arg_true()[0])} has no "{column.name}", which {role}. '
+                    f"Fill it in, or exclude rows where missing({column.name})."
+                )
+        return keys
+
+    def place(self, index: int) -> str:
+        """Where a row came from, for a message."""
+        if SOURCE not in self.frame:
+            return f'Row {index + 1} of "{self.name}"'
+        return f"{self.frame[SOURCE][index]} {self.frame[LINE][index]}"
+
+    def with_column(self, name: str, values: pl.Series) -> "Table":
+        return replace(
+            self,
+            frame=self.frame.with_columns(values.alias(name)),
+            allowed={column: labels for column, labels in self.allowed.items() if column != name},
+        )
+
+    def weighted_by(self, name: str) -> "Table":
+        values = self.values(name)
+        counts = values.numbers()
+        is_count = (counts >= 0) & (counts < 1e15) & (counts == counts.floor())
+        values.refuse(~is_count.fill_null(False), "which is not a count. Write a whole number, 0 or more.")
+        table = self.with_column(WEIGHT, counts.cast(pl.Int64))
+        if self.unfiltered is None or not self.whole.find(name):
+            return table
+        unchecked = pl.col(self.require(name)).cast(pl.Float64, strict=False).cast(pl.Int64, strict=False)
+        return replace(table, unfiltered=self.unfiltered.with_columns(unchecked.alias(WEIGHT)))
+
+    def only(self, keep: pl.Series) -> "Table":
+        """A subset that remembers the groups it came from."""
+        before = self.frame if self.unfiltered is None else self.unfiltered
+        return replace(self, frame=self.frame.filter(keep), unfiltered=before)
+
+    def without(self, rows: pl.Series) -> "Table":
+        """The table less these values of ROW."""
+        keep = ~pl.col(ROW).is_in(rows.implode())
+        unfiltered = None if self.unfiltered is None else self.unfiltered.filter(keep)
+        return replace(self, frame=self.frame.filter(keep), unfiltered=unfiltered)
+
+    def ever_held(self, name: str) -> list[str]:
+        """Every label that the column holds, held before filters and exclusions, or may hold by contract."""
+        column = self.require(name)
+        frames = [f for f in (self.frame, self.unfiltered, self.original) if f is not None and column in f]
+        held = {label for frame in frames for label in as_labels(frame[column].unique()).drop_nulls()}
+        return sorted(held | set(self.allowed.get(column, ())))

@@ -1,0 +1,113 @@
+"""Read a column as numbers, truth values or labels, at the moment that it is used as one."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import polars as pl
+
+from exante.errors import DataError, quoted
+
+_TRUTH = {"true": True, "yes": True, "1": True, "1.0": True, "false": False, "no": False, "0": False, "0.0": False}
+_GROUPED = r"^[+-]?[1-9]\d{{0,2}}[{}]\d{{3}}$"
+"""1,234 and 1.234: a decimal to some readers, and thousands to others."""
+
+
+@dataclass(frozen=True, eq=False)
+class Values:
+    """A column or a computed series, with what a message about it needs. One of length 1 stands for a constant."""
+
+    series: pl.Series
+    name: str = ""
+    place: Callable[[int], str] | None = None
+    decimal: str | None = None
+    """It is "point" or "comma" where the plan says so, and "either" in a file with semicolons."""
+    needed: pl.Series | None = None
+    """The rows whose value is used. Others may fail to convert, as in `x if x != "n/a" else 0`."""
+
+    @property
+    def kind(self) -> str:
+        dtype = self.series.dtype
+        if dtype == pl.Boolean:
+            return "truth"
+        return "number" if dtype.is_numeric() else "none" if dtype == pl.Null else "label"
+
+    def numbers(self) -> pl.Series:
+        if self.kind != "label":
+            return finite(self.series.cast(pl.Float64))
+        text = self.labels()
+        numbers = text.cast(pl.Float64, strict=False)
+        if numbers.null_count() > text.null_count() or self.decimal in ("comma", "either"):
+            numbers = self._numbers_as_typed(text)
+        return finite(numbers)
+
+    def _numbers_as_typed(self, text: pl.Series) -> pl.Series:
+        typed = text.str.replace("\u2212", "-", literal=True)
+        commas = typed.str.contains(r"^[+-]?\d*,\d+([eE][+-]?\d+)?$")
+        points = typed.str.contains(r"^[+-]?\d*\.\d")
+        if self.decimal in (None, "either"):
+            advice = "State it under the step that loads the table: | decimal | comma | or | decimal | point |"
+            if commas.any() and points.any():
+                self.refuse(commas, f"though other rows have a decimal point. Write one decimal mark. {advice}")
+            for mark, marked in ((",", commas), (".", points)):
+                unclear = typed.str.contains(_GROUPED.format(mark))
+                if (mark == "," or self.decimal) and not (marked & ~unclear).any():
+                    self.refuse(unclear, f"where the mark could be for decimals or for thousands. {advice}")
+        if self.decimal == "comma" or (self.decimal != "point" and commas.any()):
+            typed = typed.str.replace_many([",", "."], [".", ","])
+        if self.decimal in ("point", "comma"):
+            grouped = typed.str.contains(r"^[+-]?[1-9]\d{0,2}(,\d{3})+(\.\d+)?$")
+            typed = typed.str.replace_all(",", "", literal=True).zip_with(grouped, typed)
+        numbers = typed.cast(pl.Float64, strict=False)
+        # A spreadsheet's TRUE adds up as 1, as a JSON true does.
+        truth = typed.str.to_lowercase().replace_strict(_TRUTH, default=None, return_dtype=pl.Float64)
+        if truth.null_count() == text.null_count():
+            return truth
+        self.refuse(numbers.is_null() & text.is_not_null(), f"which is not a number. {_OR_MISSING}")
+        return numbers
+
+    def truths(self) -> pl.Series:
+        if self.kind in ("truth", "none"):
+            return self.series.cast(pl.Boolean)
+        text = self.labels()
+        spellings = {label: _TRUTH.get(label.lower()) for label in text.unique().drop_nulls()}
+        truths = (
+            text.replace_strict(spellings, return_dtype=pl.Boolean) if spellings else text.is_null().clear(len(text))
+        )
+        failed = truths.is_null() & text.is_not_null()
+        self.refuse(failed, f"which is not true or false (1/0, true/false, yes/no). {_OR_MISSING}")
+        return truths
+
+    def labels(self) -> pl.Series:
+        if self.series.dtype.is_nested():
+            raise DataError(f'"{self.name}" holds lists. First write: one row for each item of "{self.name}"')
+        return as_labels(self.series)
+
+    def read_as(self, kind: str) -> pl.Series:
+        return {"number": self.numbers, "truth": self.truths, "label": self.labels}[kind]()
+
+    def refuse(self, failed: pl.Series, complaint: str) -> None:
+        """Raise about the first failed row that is needed, if there is one."""
+        rows = (failed if self.needed is None else failed & self.needed).arg_true()
+        if rows.is_empty():
+            return
+        first = rows[0] if len(self.series) > 1 else 0
+        value = quoted([as_labels(self.series)[first]])
+        if self.place is None:
+            raise DataError(f"{self.name or 'The expression'} gives {value}, {complaint.removesuffix(_OR_MISSING)}")
+        others = f" ({len(rows):,} rows are like it)" if len(rows) > 1 else ""
+        raise DataError(f'{self.place(first)}{others} has {value} in "{self.name}", {complaint}')
+
+
+_OR_MISSING = "Correct it, or list it under the step that loads the table: | missing | ... |"
+
+
+def finite(numbers: pl.Series) -> pl.Series:
+    """NaN and infinity are undefined. Left alone, polars finds NaN > 0.4 true."""
+    return numbers if numbers.is_finite().all() else numbers.set(~numbers.is_finite().fill_null(True), None)
+
+
+def as_labels(series: pl.Series) -> pl.Series:
+    """Text as it is, and anything else as a file would have it: 7, not 7.0."""
+    if series.dtype.is_float():
+        return finite(series + 0.0).cast(pl.String).str.strip_suffix(".0")
+    return series.cast(pl.String)
