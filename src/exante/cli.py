@@ -1,0 +1,110 @@
+"""The `exante` command. Each command imports what it needs, so that the quick ones stay quick."""
+
+import argparse
+import shutil
+import sys
+from collections.abc import Callable
+from pathlib import Path
+
+from exante.errors import EvidenceMissingError, ExanteError, counted, suggest
+from exante.plan.workspace import StudyFolder, find_root, folders_in, studies_in
+
+
+def main(argv: list[str] | None = None) -> int:
+    arguments = vars(_parser().parse_args(argv))
+    try:
+        status: int = arguments.pop("command")(**arguments)
+    except ExanteError as error:
+        print(error, file=sys.stderr)
+        return 1
+    except OSError as error:
+        print(f"{error.filename or 'exante'}: {error.strerror}.", file=sys.stderr)
+        return 1
+    except KeyboardInterrupt:
+        return 130
+    return status
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="exante", description="Preregistrations as executable tests. To execute the studies: pytest features/"
+    )
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+
+    def add(command: Callable[..., int]) -> argparse.ArgumentParser:
+        subparser = commands.add_parser(command.__name__, help=command.__doc__, description=command.__doc__)
+        subparser.set_defaults(command=command)
+        return subparser
+
+    add(steps).add_argument("word", nargs="?", default="", metavar="WORD", help="list only what mentions it")
+    add(lint).add_argument("study", nargs="?", metavar="STUDY", help="default: every study")
+    add(fetch).add_argument("--from", dest="mirror", type=Path, metavar="DIR", help="copy from here, by digest")
+    return parser
+
+
+def _studies(name: str | None = None) -> list[StudyFolder]:
+    """The study of that name, or all of them, in the workspace around the current folder."""
+    root = find_root(Path.cwd())
+    if root is None:
+        raise ExanteError("There is no features/ folder here or above. Run this in a workspace.")
+    if name is None:
+        if found := studies_in(root):
+            return found
+        raise ExanteError("No scenario in features/ has a kind tag, such as @hypothesis. Tag the study's clauses.")
+    folders = {folder.name: folder for folder in folders_in(root)}
+    name = Path(name).name.removesuffix(".feature")
+    if name not in folders:
+        raise ExanteError(f'There is no study "{name}" in features/. {suggest(name, folders)}')
+    return [folders[name]]
+
+
+def steps(word: str) -> int:
+    """List the sentences, methods and functions, each with an example."""
+    from exante.loading import stock_vocabulary
+    from exante.plan.code import load_vocabulary
+    from exante.reference import as_text, entries
+
+    root = find_root(Path.cwd())
+    vocabulary = sum(map(load_vocabulary, studies_in(root) if root else []), stock_vocabulary())
+    found = [e for e in entries(vocabulary) if word.casefold() in " ".join([e.section, *e.forms, e.meaning]).casefold()]
+    if not found:
+        raise ExanteError(f'Nothing mentions "{word}". To list everything, run: exante steps')
+    print("\n".join(as_text(found, min(shutil.get_terminal_size().columns, 100))))
+    return 0
+
+
+def lint(study: str | None) -> int:
+    """Find what is wrong with a plan, without data."""
+    from exante.loading import load_plan
+
+    plans = [load_plan(folder) for folder in _studies(study)]
+    for plan in plans:
+        print(*plan.problems, sep="\n", end="\n" if plan.problems else "")
+        found = counted(len(plan.problems), "error") if plan.problems else "no errors"
+        print(f"{plan.study.name}: {found} in {counted(len(plan.study.clauses), 'clause')}")
+    return int(any(plan.problems for plan in plans))
+
+
+def fetch(mirror: Path | None) -> int:
+    """Get the data that plans pin by digest. It gets what it can, and lists the rest."""
+    from exante.loading import load_plan
+    from exante.tables.fetch import Fetcher
+
+    if mirror and not mirror.is_dir():
+        raise ExanteError(f"{mirror} is not a folder. Give --from the folder that holds the files.")
+    plans = [load_plan(folder) for folder in _studies()]
+    errors = [problem for plan in plans for problem in plan.problems]
+    fetcher = Fetcher(plans[0].folder.root, mirror)
+    files = {(file.path, file.sha256): file for plan in plans for file in plan.files.values() if file.sha256}
+    for file in files.values():
+        try:
+            print(f"{fetcher.fetch(file)}: {file.path}")
+        except EvidenceMissingError as error:
+            print(f"not fetched: {file.path}. {error}")
+        except ExanteError as error:
+            errors.append(error.at(file.place))
+    if not files:
+        print("No plan pins a file, so there is nothing to fetch.")
+    for problem in errors:
+        print(problem, file=sys.stderr)
+    return int(bool(errors))

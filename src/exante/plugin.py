@@ -1,0 +1,69 @@
+"""The pytest plugin. It is loaded in every project, so the engine is imported only once a study turns up."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import pytest
+
+from exante.plan.workspace import find_root, folder_of, studies_in
+
+if TYPE_CHECKING:
+    from exante.session.studies import Studies
+
+_NAME = "exante-studies"
+
+
+def pytest_addoption(parser: pytest.Parser) -> None:
+    parser.getgroup("exante", "preregistrations as executable tests").addoption(
+        "--exante-fail-on",
+        default="",
+        metavar="VERDICTS",
+        help="further verdicts that fail the run, such as refuted,not-run",
+    )
+
+
+def _studies(config: pytest.Config) -> "Studies":
+    if not config.pluginmanager.has_plugin(_NAME):
+        from exante.session.studies import Studies
+
+        config.pluginmanager.register(Studies(config), _NAME)
+    studies: Studies = config.pluginmanager.getplugin(_NAME)
+    return studies
+
+
+def pytest_configure(config: pytest.Config) -> None:
+    if config.getoption("exante_fail_on"):
+        _studies(config)  # A misspelt verdict is a usage error, and so must be found now.
+
+
+def pytest_collect_file(file_path: Path, parent: pytest.Collector) -> pytest.Collector | None:
+    if file_path.suffix == ".feature" and (folder := folder_of(file_path)) and folder.is_study():
+        return _studies(parent.config).collector(folder, file_path, parent)
+    return None
+
+
+def pytest_report_teststatus(report: pytest.TestReport) -> Any:
+    if report.fspath.endswith(".feature") and "verdict" in dict(getattr(report, "user_properties", ())):
+        from exante.session.studies import status_of
+
+        return status_of(report)
+    return None
+
+
+@pytest.hookimpl(optionalhook=True)
+def pytest_xdist_make_scheduler(config: pytest.Config, log: Any) -> Any:
+    # The controller collects nothing, so it looks for studies where the arguments point.
+    for argument in config.args:
+        path = (config.invocation_params.dir / argument.partition("::")[0]).resolve()
+        root = find_root(path)
+        if root and (path == root or path.is_relative_to(root / "features")) and studies_in(root):
+            from exante.session.distribution import StudyScheduling
+
+            return StudyScheduling(config, log)
+    return None
+
+
+@pytest.hookimpl(optionalhook=True)
+def pytest_testnodedown(node: Any) -> None:
+    if runs := getattr(node, "workeroutput", {}).get("exante"):
+        _studies(node.config).receive(runs)

@@ -1,0 +1,37 @@
+"""Write a run's record and its views to reports/<study>/."""
+
+from pathlib import Path
+
+from pydantic import ValidationError
+
+from exante.report.allure import write_results
+from exante.report.markdown import markdown
+from exante.run.record import Record
+
+
+def write_reports(record: Record, folder: Path) -> bool:
+    """Returns False, and writes nothing, where that would replace a complete record by a partial one."""
+    path = folder / "verdicts.json"
+    if not record.complete and not record.refused and _stands(path, record):
+        return False
+    folder.mkdir(parents=True, exist_ok=True)
+    for target, text in ((path, record.model_dump_json(indent=2) + "\n"), (folder / "verdicts.md", markdown(record))):
+        draft = target.with_suffix(".tmp")
+        draft.write_text(text, encoding="utf-8")
+        draft.replace(target)
+    write_results(record, folder / "allure-results")
+    return True
+
+
+def _stands(path: Path, new: Record) -> bool:
+    """Whether the file holds a complete record of the same plan and data, which the new one bears out."""
+    try:
+        old = Record.model_validate_json(path.read_bytes())
+    except (OSError, ValidationError):
+        return False
+    verdicts = {clause.id: clause.verdict for clause in old.clauses}
+    return (
+        old.complete
+        and (old.plan_digest, old.data_digests, old.freeze) == (new.plan_digest, new.data_digests, new.freeze)
+        and all(verdicts.get(clause.id) == clause.verdict for clause in new.clauses)
+    )

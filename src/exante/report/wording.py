@@ -1,0 +1,97 @@
+"""The phrases that every view of a record shares."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from exante.errors import counted
+from exante.figures import figure
+from exante.run.record import ClauseRecord, Derivation, Record
+
+_EVIDENCE = {"none": "no evidence", "simulated": "SIMULATED evidence"}
+
+
+def status(record: Record) -> str:
+    """What a reader must know before reading any verdict."""
+    if record.refused:
+        return f"{record.freeze.state}, REFUSED"
+    parts = [record.freeze.state, _EVIDENCE.get(record.evidence, f"{record.evidence} evidence")]
+    return ", ".join(parts if record.complete else [*parts, "PARTIAL run"])
+
+
+def verdict(clause: ClauseRecord) -> str:
+    return f'{clause.verdict} as "{clause.word}"' if clause.word else clause.verdict
+
+
+def title(clause: ClauseRecord) -> str:
+    standing = "" if clause.standing == "confirmatory" else f"[{clause.standing.replace('-', ' ')}] "
+    return standing + clause.title
+
+
+def estimate(row: dict[str, Any], derivation: Derivation) -> str:
+    """One row of a result: +0.3975, 95% [0.342, 0.45], p = 1.83e-41, n = 800."""
+    value = row["estimate"]
+    is_difference = "minus" in derivation.variant and isinstance(value, float) and value > 0
+    parts = [("+" if is_difference else "") + figure(value)]
+    if row.get("low") is not None or row.get("high") is not None:
+        level = derivation.options.get("confidence")
+        parts.append((f"{level * 100:g}% " if level else "") + f"[{figure(row['low'])}, {figure(row['high'])}]")
+    for field, label in (("p", "p"), ("adjusted_p", "adjusted p"), ("n", "n")):
+        if field in row and (value is not None or field == "n"):
+            parts.append(f"{label} = {figure(row[field])}")
+    return ", ".join(parts) + (f" ({row['reason']})" if row.get("reason") else "")
+
+
+def group(row: dict[str, Any]) -> str:
+    return ", ".join(str(label) for label in row["group"].values())
+
+
+def estimates(clause: ClauseRecord, most: int) -> Iterator[str]:
+    """A line for each result, and an indented one for each of its first `most` groups."""
+    for name, rows in clause.results.items():
+        derivation = clause.derivations[name]
+        if len(rows) == 1 and not rows[0]["group"]:
+            yield f"{name} = {estimate(rows[0], derivation)}"
+        elif all(len(row) == 2 for row in rows) and len(rows) <= most:
+            yield f"{name}: " + ("; ".join(f"{group(row)} {figure(row['estimate'])}" for row in rows) or "no groups")
+        else:
+            yield f"{name}:"
+            width = max(len(group(row)) for row in rows[:most])
+            yield from (f"  {group(row):{width}}  {estimate(row, derivation)}" for row in rows[:most])
+            if len(rows) > most:
+                yield f"  and {counted(len(rows) - most, 'more group')}, in verdicts.json"
+
+
+def outcomes(clause: ClauseRecord) -> Iterator[str]:
+    """What the clause found or did, beyond its results."""
+    for rule in clause.exclusions:
+        yield f'Excluded {counted(rule.excluded, "row")} as "{rule.reason}"; {rule.remaining:,} left in "{rule.table}".'
+    if clause.reason:
+        yield clause.reason
+    yield from (f"Warning: {warning}" for warning in clause.warnings)
+    yield from clause.notes
+
+
+def methods(clause: ClauseRecord) -> Iterator[str]:
+    """How each result was obtained, with every option."""
+    for name, derivation in clause.derivations.items():
+        options = [
+            f"{option} {', '.join(map(str, value)) if isinstance(value, list | tuple) else value}"
+            for option, value in derivation.options.items()
+            if value not in (None, (), [])
+        ]
+        how = f"computed as {derivation.expression}" if derivation.expression else derivation.method
+        yield "; ".join(filter(None, [f"{name}: {how}", *options, derivation.variant]))
+
+
+def script(clause: ClauseRecord) -> Iterator[str]:
+    """The steps as the plan has them."""
+    for step in clause.steps:
+        yield f"{step.keyword} {step.text}"
+        widths = [max(map(len, column)) for column in zip(*step.table, strict=True)]
+        for row in step.table:
+            yield "  | " + " | ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True)) + " |"
+
+
+def printable(text: str) -> str:
+    """Text with control characters spelt out, so that data cannot move a cursor or fake a line."""
+    return "".join(c if c.isprintable() else c.encode("unicode_escape").decode() for c in text)

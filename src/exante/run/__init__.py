@@ -1,0 +1,1 @@
+"""Execute a study's clauses in order, and keep the record."""

@@ -1,0 +1,55 @@
+"""Which earlier clause, if any, keeps a clause from being executed."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from exante.plan.outline import Outline
+from exante.plan.study import NEVER_BLOCKED
+from exante.run.record import ClauseRecord
+
+_BLOCKING = ("failed", "stopped", "undecided", "error", "fired")
+_PHRASES = {
+    "undecided": "is undecided",
+    "error": "is in error",
+    "stopped": "stopped the study",
+    "not run": "was not run",
+}
+
+
+class Obstacle(NamedTuple):
+    verdict: str
+    """What the clause becomes: blocked, or not run."""
+    cause: ClauseRecord
+
+    @property
+    def reason(self) -> str:
+        phrase = f"{self.cause.id} {_PHRASES.get(self.cause.verdict, self.cause.verdict)}"
+        return f"{phrase}: {self.cause.reason}" if self.verdict == "not run" else phrase
+
+
+def obstacle_to(outline: Outline, done: dict[str, ClauseRecord]) -> Obstacle | None:
+    if outline.clause.kind in NEVER_BLOCKED:
+        return None
+    found = [_traced(record, done) for record in _in_the_way(outline, done)]
+    return min(found, key=lambda obstacle: obstacle.verdict != "blocked", default=None)
+
+
+def _in_the_way(outline: Outline, done: dict[str, ClauseRecord]) -> Iterator[ClauseRecord]:
+    clause = outline.clause
+    for record in done.values():
+        guards = outline.earlier[record.id].clause.guards
+        watches = record.kind == "gate" and (guards is None or clause.id in guards)
+        watches |= record.kind == "stopping" and clause.kind == "hypothesis"
+        if watches and record.verdict in (*_BLOCKING, "not run"):
+            yield record
+        elif watches and record.blocked_by and done[record.blocked_by].kind != "gate":
+            # A gate blocked by another gate leaves the guarding to that one. Here there is none to leave it to.
+            yield record
+        elif record.id in outline.needs and any(step.status != "done" for step in record.steps):
+            yield record
+
+
+def _traced(record: ClauseRecord, done: dict[str, ClauseRecord]) -> Obstacle:
+    """The obstacle, named by its first cause."""
+    cause = done[record.blocked_by] if record.blocked_by else record
+    return Obstacle("not run" if record.verdict == "not run" else "blocked", cause)

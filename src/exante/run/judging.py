@@ -1,0 +1,94 @@
+"""Try a clause's verdict rules in order, and show the deciding one with its numbers filled in."""
+
+import ast
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import combinations
+
+from exante.errors import ExanteError
+from exante.figures import figure
+from exante.plan.expressions import items, leaves
+from exante.plan.outline import Rule
+from exante.tables.evaluation import Evaluation, Scope
+from exante.tolerance import TOLERANCE
+
+
+@dataclass(frozen=True)
+class Judgement:
+    verdict: str
+    word: str | None
+    reason: str
+
+
+def judge(rules: list[Rule], scope: Scope, default: str | None = None) -> Judgement:
+    """The first rule that is true decides. One that is undefined stops the search."""
+    # Every rule is evaluated, so that a fault in a late one does not wait for the data that reaches it.
+    tried = [_try(rule, scope) for rule in rules]
+    unmet: list[str] = []
+    for rule, (holds, shown) in zip(rules, tried, strict=True):
+        if rule.condition is None:
+            return Judgement(rule.verdict, rule.word, rule.reason or _none_of(unmet))
+        if holds is None:
+            return Judgement("undecided", None, shown)
+        if holds:
+            return Judgement(rule.verdict, rule.word, shown)
+        unmet.append(shown)
+    if default:
+        return Judgement(default, None, _none_of(unmet))
+    return Judgement("undecided", None, "; ".join(filter(None, ["no rule applies", _none_of(unmet)])))
+
+
+def _none_of(conditions: list[str]) -> str:
+    return "; ".join(f"not true: {condition}" for condition in conditions)
+
+
+def _try(rule: Rule, scope: Scope) -> tuple[bool | None, str]:
+    if rule.condition is None:
+        return True, ""
+    try:
+        return try_condition(Evaluation(rule.condition, scope))
+    except ExanteError as error:
+        raise error.at(rule.place) from None
+
+
+def try_condition(evaluation: Evaluation) -> tuple[bool | None, str]:
+    """Whether a condition holds, and the condition with its numbers."""
+    holds = evaluation.for_one().truths()[0]
+    shown = _filled_in(evaluation)
+    if holds is None and evaluation.causes:
+        shown += f", because {evaluation.causes[0]}"
+    return holds, shown
+
+
+def _filled_in(evaluation: Evaluation) -> str:
+    """`lift >= 0.05` becomes `lift 0.3975 >= 0.05`."""
+    text = evaluation.expression.text.encode()
+    shown = sorted(_values(evaluation.expression.tree, evaluation), key=lambda pair: -(pair[0].end_col_offset or 0))
+    for node, value in shown:
+        start, end = node.col_offset, node.end_col_offset
+        written = text[start:end]
+        if isinstance(node, ast.BinOp | ast.UnaryOp) and not (text[:start].endswith(b"(") and text[end:][:1] == b")"):
+            written = b"(" + written + b")"
+        after = end + 1 if end and isinstance(node, ast.BinOp) and written == text[start:end] else end
+        text = text[:start] + written + text[end:after] + b" " + value.encode() + text[after:]
+    return text.decode()
+
+
+def _values(node: ast.expr, evaluation: Evaluation) -> Iterator[tuple[ast.expr, str]]:
+    """The parts of a condition whose values a reader needs."""
+    if isinstance(node, ast.BoolOp):
+        for operand in node.values:
+            yield from _values(operand, evaluation)
+    elif isinstance(node, ast.UnaryOp) and isinstance(node.op, ast.Not):
+        yield from _values(node.operand, evaluation)
+    else:
+        sides = [node.left, *node.comparators] if isinstance(node, ast.Compare) else [node]
+        values = {part: evaluation.computed[part].first() for side in sides for part in items(side)}
+        digits = _digits_that_tell_apart([value for value in values.values() if isinstance(value, float)])
+        yield from ((part, figure(value, digits)) for part, value in values.items() if any(leaves(part)))
+
+
+def _digits_that_tell_apart(numbers: list[float]) -> int:
+    """Enough that 0.049996 is never shown as 0.05 beside a threshold of 0.05."""
+    apart = [(a, b) for a, b in combinations(numbers, 2) if abs(a - b) > TOLERANCE * max(abs(a), abs(b))]
+    return next((d for d in range(4, 15) if all(figure(a, d) != figure(b, d) for a, b in apart)), 15)

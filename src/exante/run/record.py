@@ -1,0 +1,106 @@
+"""The record of a run: reports/<study>/verdicts.json. Every other report is made from it alone."""
+
+from typing import Any, Literal
+
+from pydantic import BaseModel, ConfigDict
+
+
+class Stored(BaseModel):
+    model_config = ConfigDict(use_attribute_docstrings=True)
+
+
+class StepRecord(Stored):
+    keyword: str
+    text: str
+    table: list[list[str]] = []
+    """The table written under the step."""
+    status: Literal["done", "stopped here", "skipped"] = "skipped"
+
+
+class Derivation(Stored):
+    """How a result was obtained."""
+
+    method: str
+    """The method's name, or "computed"."""
+    expression: str | None = None
+    options: dict[str, Any] = {}
+    """Every option, defaults too."""
+    variant: str = ""
+    """The conventions by which it may differ from another tool."""
+    design: dict[str, Any] = {}
+    """The table, outcome, comparison and groups that it used."""
+
+
+class Exclusion(Stored):
+    """One exclusion rule, applied to the rows that earlier ones left."""
+
+    table: str
+    reason: str
+    rule: str
+    excluded: int
+    remaining: int
+    """Rows left in the whole table."""
+
+
+class ClauseRecord(Stored):
+    id: str
+    title: str
+    kind: str
+    standing: str
+    sources: list[str] = []
+    """The sections of the prose that it cites."""
+    description: str = ""
+    place: str
+    """File and line."""
+    verdict: str = "undecided"
+    word: str | None = None
+    """The author's word for the verdict."""
+    reason: str = ""
+    """The deciding rule with its numbers filled in, or why there is no verdict."""
+    blocked_by: str | None = None
+    """The clause because of which it is blocked or not run."""
+    results: dict[str, list[dict[str, Any]]] = {}
+    """Each result, with one row for each group. An undefined value is null, and its row has a `reason`."""
+    derivations: dict[str, Derivation] = {}
+    exclusions: list[Exclusion] = []
+    notes: list[str] = []
+    """What was skipped or left out, with counts."""
+    warnings: list[str] = []
+    """What a reader should weigh before trusting the verdict."""
+    steps: list[StepRecord] = []
+
+    @property
+    def breaks_protocol(self) -> bool:
+        if self.verdict == "undecided":
+            return self.kind in ("gate", "stopping")
+        return self.verdict in ("failed", "fired", "error")
+
+
+class FreezeRecord(Stored):
+    state: Literal["draft", "intact", "changed"] = "draft"
+    revision: int | None = None
+    id: str | None = None
+
+
+class Record(Stored):
+    format: Literal[1] = 1
+    study: str
+    title: str
+    complete: bool
+    """Whether every clause was selected and reached."""
+    evidence: Literal["collected", "recorded", "simulated", "none"]
+    freeze: FreezeRecord = FreezeRecord()
+    refused: list[str] = []
+    """Why the study was not executed at all. Then there are no clauses."""
+    clauses: list[ClauseRecord]
+    not_executed: list[str] = []
+    """The clauses that a partial run did not reach."""
+    plan_digest: str
+    """Identifies the features and the study's code."""
+    data_digests: dict[str, str | None] = {}
+    """The SHA-256 of each file that the plan names, with CRLF read as LF in text; null if it is absent."""
+    versions: dict[str, str] = {}
+
+    def fails(self, fail_on: frozenset[str] = frozenset()) -> bool:
+        """Whether the run must end with a status other than 0."""
+        return bool(self.refused) or any(c.breaks_protocol or c.verdict in fail_on for c in self.clauses)

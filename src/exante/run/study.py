@@ -1,0 +1,108 @@
+"""Execute a study: each clause once, and after every clause before it."""
+
+import platform
+from collections.abc import Collection
+from importlib.metadata import version
+
+from exante.errors import DigestError, EvidenceMissingError, ExanteError, Place
+from exante.plan.code import explain_crash
+from exante.plan.outline import Outline
+from exante.plan.plan import Plan
+from exante.plan.study import VERDICTS_OF_KIND
+from exante.run.blocking import obstacle_to
+from exante.run.clause import RunningClause
+from exante.run.judging import judge
+from exante.run.record import ClauseRecord, Record, StepRecord
+from exante.run.store import Store
+
+_VERSIONED = ("pytest-exante", "numpy", "scipy", "polars")
+
+
+class StudyRun:
+    def __init__(self, plan: Plan) -> None:
+        self.plan = plan
+        self._store = Store(plan.folder.root, plan.files)
+        self._done: dict[str, RunningClause] = {}
+
+    def verdict_of(self, clause_id: str) -> ClauseRecord:
+        """Execute the clause, and first every earlier one that has not run. So no selection can pass over a gate."""
+        for outline in self.plan.outlines.values():
+            if clause_id in self._done:
+                break
+            if outline.clause.id not in self._done:
+                self._done[outline.clause.id] = self._execute(outline)
+        return self._done[clause_id].record
+
+    def record(self, selected: Collection[str]) -> Record:
+        """The record so far. `selected` are the clauses that were asked for in their own right."""
+        study, refused = self.plan.study, [str(problem) for problem in self.plan.problems]
+        return Record(
+            study=study.name,
+            title=study.title,
+            complete=not refused and all(clause.id in selected for clause in study.clauses),
+            evidence="recorded" if self._store.has_read else "none",
+            refused=refused,
+            clauses=[self._done[clause.id].record for clause in study.clauses if clause.id in self._done],
+            not_executed=[clause.id for clause in study.clauses if clause.id not in self._done],
+            plan_digest=self.plan.digest,
+            data_digests=self._store.digests,
+            versions={"python": platform.python_version()} | {name: version(name) for name in _VERSIONED},
+        )
+
+    def _execute(self, outline: Outline) -> RunningClause:
+        running = RunningClause(self.plan, outline, self._store, dict(self._done), _blank_record(outline))
+        record = running.record
+        if obstacle := obstacle_to(outline, {name: done.record for name, done in self._done.items()}):
+            record.verdict, record.reason, record.blocked_by = obstacle.verdict, obstacle.reason, obstacle.cause.id
+            return running
+        try:
+            for bound, step in zip(outline.steps, record.steps, strict=True):
+                step.status = "stopped here"
+                bound.sentence.function(running, *bound.unnamed, **bound.named)
+                step.status = "done"
+            _conclude(running)
+        except KeyboardInterrupt:
+            raise
+        except BaseException as error:  # Also sys.exit and pytest.skip, by which a step could leave no verdict.
+            self._explain(record, error, running.place)
+        running.tables.clear()
+        return running
+
+    def _explain(self, record: ClauseRecord, error: BaseException, place: Place) -> None:
+        known = error if isinstance(error, ExanteError) else explain_crash(error, self.plan.folder)
+        if isinstance(known, EvidenceMissingError):
+            record.verdict, record.reason = "not run", known.cause
+        else:
+            record.verdict = "failed" if isinstance(known, DigestError) and record.kind == "gate" else "error"
+            record.reason = str(known.at(place))
+
+
+def run_study(plan: Plan) -> Record:
+    """Execute every clause, without pytest."""
+    run = StudyRun(plan)
+    selected = [] if plan.problems else [run.verdict_of(clause_id).id for clause_id in plan.outlines]
+    return run.record(selected)
+
+
+def _blank_record(outline: Outline) -> ClauseRecord:
+    clause = outline.clause
+    return ClauseRecord(
+        id=clause.id,
+        title=clause.title,
+        kind=clause.kind,
+        standing=clause.standing,
+        sources=list(clause.sources),
+        description=clause.description,
+        place=str(clause.place),
+        steps=[StepRecord(keyword=s.keyword, text=s.text, table=list(map(list, s.table or ()))) for s in clause.steps],
+    )
+
+
+def _conclude(running: RunningClause) -> None:
+    record = running.record
+    if not running.rules and VERDICTS_OF_KIND[record.kind] == ("reported",):
+        record.verdict = "reported"
+        return
+    judgement = judge(running.rules, running.scope, default="held" if record.kind == "stopping" else None)
+    record.verdict, record.word, record.reason = judgement.verdict, judgement.word, judgement.reason
+    running.warn_if_tally_is_uncounted()

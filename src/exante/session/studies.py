@@ -1,0 +1,143 @@
+"""The studies of one pytest run: their verdicts as test outcomes, their reports, and the exit status."""
+
+from collections import defaultdict
+from pathlib import Path
+from typing import Any
+
+import allure_commons
+import pytest
+
+from exante.errors import suggest
+from exante.loading import load_plan
+from exante.plan.study import VERDICTS
+from exante.plan.workspace import StudyFolder
+from exante.report import allure, terminal, wording
+from exante.report.files import write_reports
+from exante.run.record import ClauseRecord, Record
+from exante.run.study import StudyRun
+from exante.session.collection import FeatureFile
+
+# pytest prints a traceback section for its own "failed" and "error". The verdict table says it once instead.
+_COUNTED_AS = {"failed": "failed gate", "error": "errored"}
+
+
+class Studies:
+    def __init__(self, config: pytest.Config) -> None:
+        self.config = config
+        self.fail_on = _verdicts(config.getoption("exante_fail_on"))
+        self.runs: dict[StudyFolder, StudyRun] = {}
+        self.selection: dict[StudyFolder, set[str]] = defaultdict(set)
+        self.reached: dict[StudyFolder, set[str]] = defaultdict(set)
+        """The clauses that ran as tests in their own right."""
+        self.records: dict[StudyFolder, Record] = {}
+        self.unwritten: dict[StudyFolder, str] = {}
+        self.latest: tuple[StudyFolder, str] | None = None
+        self.collecting = False
+        config.addinivalue_line("markers", "exante(tag): a tag of a study's clause, as in -m \"exante(tag='gate')\"")
+        allure_commons.plugin_manager.register(self)
+        config.add_cleanup(lambda: allure_commons.plugin_manager.unregister(self))
+
+    def collector(self, folder: StudyFolder, path: Path, parent: pytest.Collector) -> FeatureFile:
+        if folder not in self.runs:
+            self.runs[folder] = StudyRun(load_plan(folder))
+        file = FeatureFile.from_parent(parent, path=path)
+        file.run, file.on_verdict = self.runs[folder], self._as_outcome
+        return file
+
+    def pytest_collectstart(self, collector: pytest.Collector) -> None:
+        self.collecting = isinstance(collector, FeatureFile)
+
+    @pytest.hookimpl(tryfirst=True, optionalhook=True)
+    def pytest_bdd_apply_tag(self, tag: str, function: Any) -> object:
+        # One registered marker, so that --strict-markers holds and @hypothesis does not meet Hypothesis's own.
+        return pytest.mark.exante(tag=tag)(function) if self.collecting else None
+
+    def pytest_runtest_setup(self, item: pytest.Item) -> None:
+        self.latest = None
+
+    def pytest_runtest_makereport(self, item: pytest.Item, call: pytest.CallInfo[None]) -> None:
+        if isinstance(item.parent, FeatureFile) and call.when == "call" and "verdict" in dict(item.user_properties):
+            self.latest = item.parent.run.plan.folder, item.name
+            self.reached[self.latest[0]].add(item.name)
+
+    def _as_outcome(self, item: pytest.Item, clause: ClauseRecord) -> None:
+        item.user_properties.append(("verdict", clause.verdict))
+        if clause.breaks_protocol or clause.verdict in self.fail_on:
+            pytest.fail(f"{wording.verdict(clause)}: {clause.reason}", pytrace=False)
+        if clause.verdict in ("blocked", "not run"):
+            pytest.skip(f"{clause.verdict}: {clause.reason}")
+
+    @allure_commons.hookimpl(tryfirst=True)  # type: ignore[untyped-decorator]
+    def report_result(self, result: Any) -> None:
+        """With --alluredir, allure-pytest is about to write the result of the test that has just run."""
+        if self.latest:
+            folder, clause_id = self.latest
+            record = self.runs[folder].record(self.selection[folder])
+            allure.describe(result, record, next((c for c in record.clauses if c.id == clause_id), None))
+
+    def pytest_collection_finish(self, session: pytest.Session) -> None:
+        for item in session.items:
+            if isinstance(item.parent, FeatureFile):
+                self.selection[item.parent.run.plan.folder].add(item.name)
+
+    def receive(self, runs: list[tuple[str, str, list[str], str]]) -> None:
+        """Take what an xdist worker did."""
+        for root, name, reached, text in runs:
+            folder, record = StudyFolder(Path(root), name), Record.model_validate_json(text)
+            self.reached[folder].update(reached)
+            record = max(record, self.records.get(folder, record), key=lambda candidate: len(candidate.clauses))
+            ids = {*record.not_executed, *(clause.id for clause in record.clauses)}
+            record.complete = not record.refused and ids <= self.reached[folder]
+            self.records[folder] = record
+
+    def pytest_sessionfinish(self, session: pytest.Session) -> None:
+        for folder, run in self.runs.items():
+            if self.reached[folder]:
+                self.records[folder] = run.record(self.reached[folder])
+        if hasattr(self.config, "workeroutput"):
+            self.config.workeroutput["exante"] = [
+                (str(folder.root), folder.name, sorted(self.reached[folder]), record.model_dump_json())
+                for folder, record in self.records.items()
+            ]
+            return
+        failed = any(record.fails(self.fail_on) for record in self.records.values())
+        for folder, record in self.records.items():
+            try:
+                if not write_reports(record, folder.reports):
+                    self.unwritten[folder] = "keeps the complete record of this plan and data."
+            except OSError as error:
+                failed, self.unwritten[folder] = True, f"COULD NOT BE WRITTEN: {error.strerror}."
+        if failed and session.exitstatus == pytest.ExitCode.OK:
+            session.exitstatus = pytest.ExitCode.TESTS_FAILED
+
+    def pytest_terminal_summary(self, terminalreporter: pytest.TerminalReporter) -> None:
+        for folder, record in sorted(self.records.items()):
+            terminalreporter.ensure_newline()
+            terminalreporter.section(f"{record.study}: {wording.status(record)}")
+            for line in terminal.verdict_table(record, self.config.get_terminal_writer().fullwidth):
+                terminalreporter.write(line.lead, **({line.colour: True} if line.colour else {}))
+                terminalreporter.write(f"{line.rest}\n")
+            where = folder.relative(folder.reports)
+            terminalreporter.line(f"{where}/ {self.unwritten.get(folder, 'has verdicts.md and verdicts.json.')}")
+
+
+def status_of(report: pytest.TestReport) -> tuple[str, str, tuple[str, dict[str, bool]]] | None:
+    """How pytest counts and shows a clause: by its verdict."""
+    if report.when != "call":
+        return None
+    verdict = str(dict(report.user_properties)["verdict"])
+    letter = "F" if report.failed else "s" if report.skipped else "."
+    return (
+        _COUNTED_AS.get(verdict, verdict),
+        letter,
+        (verdict.upper(), {terminal.colour_of(verdict, report.failed): True}),
+    )
+
+
+def _verdicts(listed: str) -> frozenset[str]:
+    words = [word.strip().casefold().replace("-", " ") for word in listed.split(",") if word.strip()]
+    for word in words:
+        if word not in VERDICTS:
+            choices = [verdict.replace(" ", "-") for verdict in VERDICTS]
+            raise pytest.UsageError(f'--exante-fail-on: there is no verdict "{word}". {suggest(word, choices)}')
+    return frozenset(words)

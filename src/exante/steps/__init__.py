@@ -1,0 +1,9 @@
+"""The stock sentences and methods. Each docstring is an entry in `exante steps` and in the reference."""
+
+from importlib import import_module
+
+from exante.plan.vocabulary import STOCK, declaring_into
+
+with declaring_into(STOCK):
+    for _section in ("data", "shaping", "exclusions", "design", "results", "verdicts", "methods"):
+        import_module(f"exante.steps.{_section}")

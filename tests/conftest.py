@@ -1,0 +1,132 @@
+import json
+import os
+import subprocess
+import sys
+import textwrap
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+from exante.cli import main
+from exante.loading import load_plan
+from exante.plan.workspace import StudyFolder
+from exante.run.study import run_study
+
+settings.register_profile("seeded", derandomize=True, max_examples=40, deadline=None, database=None)
+settings.load_profile("seeded")
+
+PROJECT = Path(__file__).parent.parent
+
+
+class Workspace:
+    """A user's folder, with one study unless another is named."""
+
+    def __init__(self, root):
+        self.root = root
+
+    def write(self, path, content):
+        file = self.root / path
+        file.parent.mkdir(parents=True, exist_ok=True)
+        file.write_bytes(content if isinstance(content, bytes) else textwrap.dedent(content).lstrip("\n").encode())
+        return file
+
+    def plan(self, clauses, study="study"):
+        """The first line of `clauses` is line 2 of the file."""
+        self.write(f"features/{study}.feature", "Feature: A study\n" + textwrap.dedent(clauses).lstrip("\n"))
+
+    def lint(self, clauses=None, study="study"):
+        if clauses is not None:
+            self.plan(clauses, study)
+        return [str(problem) for problem in load_plan(StudyFolder(self.root, study)).problems]
+
+    def record(self, clauses=None, study="study"):
+        if clauses is not None:
+            self.plan(clauses, study)
+        return run_study(load_plan(StudyFolder(self.root, study)))
+
+    def run(self, clauses=None, study="study"):
+        record = self.record(clauses, study)
+        assert not record.refused
+        return {clause.id: clause for clause in record.clauses}
+
+    def verdicts(self, clauses=None, study="study"):
+        return {name: clause.verdict for name, clause in self.run(clauses, study).items()}
+
+    def clause(self, data, *steps, kind="description", file="data.csv"):
+        """Run one clause on one file. A step gets its keyword here; the first step is on line 5."""
+        self.write(file, data)
+        lines = [step if step.startswith("|") else f"And {step}" for step in steps]
+        head = [f"@{kind}", "Scenario: C1 A clause", f'Given the table "t" from "{file}"']
+        return self.run("\n".join([*head, *lines]))["C1"]
+
+    def result(self, data, *steps, **keywords):
+        """The rows of the result "r"."""
+        clause = self.clause(data, *steps, **keywords)
+        assert clause.verdict == "reported", clause.reason
+        return clause.results["r"]
+
+    def value(self, expression, data="x\n1\n", *steps, **keywords):
+        (row,) = self.result(data, *steps, f'"r" is computed as {expression}', **keywords)
+        return row["estimate"]
+
+    def error(self, data, *steps, **keywords):
+        clause = self.clause(data, *steps, **keywords)
+        assert clause.verdict == "error", clause
+        return clause.reason
+
+    def pytest(self, *arguments):
+        command = [sys.executable, "-m", "pytest", "-p", "no:cacheprovider", *(arguments or ["features/"])]
+        environment = {k: v for k, v in os.environ.items() if not k.startswith("PYTEST_")} | {"COLUMNS": "80"}
+        return subprocess.run(command, cwd=self.root, env=environment, capture_output=True, text=True)
+
+    def saved(self, study="study", name="verdicts.json"):
+        return json.loads((self.root / "reports" / study / name).read_text())
+
+    def saved_verdicts(self, study="study"):
+        return {clause["id"]: clause["verdict"] for clause in self.saved(study)["clauses"]}
+
+
+@pytest.fixture
+def workspace(tmp_path):
+    return Workspace(tmp_path / "workspace")
+
+
+@pytest.fixture
+def exante(workspace, monkeypatch, capsys):
+    """Run the command in the workspace. Gives its status, and all that it printed."""
+
+    def run(*arguments):
+        workspace.root.mkdir(exist_ok=True)
+        monkeypatch.chdir(workspace.root)
+        status = main([str(argument) for argument in arguments])
+        return status, "".join(capsys.readouterr())
+
+    return run
+
+
+@pytest.fixture(scope="session")
+def project():
+    return PROJECT
+
+
+@pytest.fixture(scope="session")
+def shared():
+    folder = PROJECT.parent / "shared"
+    if not (folder / "data").is_dir():
+        pytest.skip("other people's data is not in ../shared")
+    return folder
+
+
+@pytest.fixture
+def shipped(workspace):
+    """Copy one of this repository's studies into the workspace, without any fetched data."""
+
+    def copy(study):
+        folder = StudyFolder(PROJECT, study)
+        inputs = [f for part in ("fixtures", "specs") for f in (PROJECT / part / study).rglob("*") if f.is_file()]
+        for file in [PROJECT / "conftest.py", *folder.features, *(f for f in inputs if "external" not in f.parts)]:
+            workspace.write(folder.relative(file), file.read_bytes())
+        return workspace
+
+    return copy
