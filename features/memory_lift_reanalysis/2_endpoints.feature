@@ -1,0 +1,71 @@
+Feature: Endpoints
+
+  Background:
+    Given the table "evaluations"
+    And the column "correct" is not missing(original_judge_verdict) and original_judge_verdict == "correct"
+    And the outcome "correct"
+
+  @description @source:2
+  Scenario: D1 Judge accuracy in each cell
+    Given for each "cell"
+    When "accuracy" is the rate
+      | interval | Wilson |
+
+  @hypothesis @source:3
+  Scenario: H1 Retrieval beats no memory by at least five points
+    Given the comparison of "retrieval" with "no-context" in "cell"
+    When "lift" is the Fisher exact test
+      | alternative | greater |
+    Then it is confirmed if lift >= 0.05 and lift.p < 0.10
+    And it is refuted if lift.p >= 0.10
+    And it is ambiguous otherwise
+
+  @hypothesis @secondary @source:4
+  Scenario: S1 Retrieval is no worse than no memory
+    Given the comparison of "retrieval" with "no-context" in "cell"
+    When "lift" is the Fisher exact test
+      | alternative | greater |
+    Then it is confirmed if lift >= 0 and lift.p < 0.20
+    And it is refuted as "not met" otherwise
+
+  @hypothesis @secondary @source:4
+  Scenario: S2 The agent is no worse than retrieval
+    Given the comparison of "agentic" with "retrieval" in "cell"
+    When "lift" is the Fisher exact test
+      | alternative | greater |
+    Then it is confirmed if lift >= 0 and lift.p < 0.20
+    And it is refuted as "not met" otherwise
+
+  @hypothesis @secondary @source:4
+  Scenario: S3 Oracle context is no worse than the agent
+    Given the comparison of "oracle-context" with "agentic" in "cell"
+    When "lift" is the Fisher exact test
+      | alternative | greater |
+    Then it is confirmed if lift >= 0 and lift.p < 0.20
+    And it is refuted as "not met" otherwise
+
+  @description @secondary @source:4
+  Scenario: S4 The agent's lift over retrieval
+    Given the comparison of "agentic" with "retrieval" in "cell"
+    When "lift" is the Fisher exact test
+      | alternative | greater |
+
+  @description @secondary @source:4
+  Scenario: S5 What strict abstention costs
+    When "penalty" is computed as mean(correct, where=cell == "oracle-context") - mean(correct, where=cell == "full-context")
+
+  @description @exploratory @source:5
+  Scenario: E1 H1 as a paired test, since the cells share their instances
+    Given the comparison of "retrieval" with "no-context" in "cell"
+    And pairs matched by "instance_id"
+    When "lift" is the exact McNemar test
+      | alternative | greater |
+
+  @description @exploratory @source:5
+  Scenario: E2 H1 on the substring match that was published
+    Given the outcome "original_accuracy"
+    And the comparison of "retrieval" with "no-context" in "cell"
+    When "lift" is the Fisher exact test
+      | alternative | greater |
+    And for each "cell"
+    And "matches" is computed as sum(original_accuracy)
