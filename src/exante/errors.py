@@ -40,7 +40,11 @@ class DataError(ExanteError):
     """The data is not what the plan needs."""
 
 
-class DigestError(DataError):
+class BreachError(DataError):
+    """The data breaks what the plan requires of it. A gate that meets this has failed; another clause is in error."""
+
+
+class DigestError(BreachError):
     """A file is not the one that the plan pins."""
 
 

@@ -6,6 +6,12 @@ EXPRESSION_LENGTH = 10_000
 EXPRESSION_DEPTH = 100
 GROUPS = 100_000
 COUNTED_ROWS = 50_000_000
+DRAWS = 1_000_000
+DRAWN_VALUES = 20_000_000
+"""Draws times groups: what a result holds in memory."""
+DRAWN_CELLS = 2_000_000_000
+"""Draws times distinct clusters, or times rows where a statistic has no shortcut."""
+RATIO_VALUES = 20_000
 
 
 def refuse_past(limit: int, size: float, what: str, remedy: str) -> None:

@@ -130,7 +130,7 @@ def parse_expression(text: str) -> Expression:
         cause = error.msg.split(". ")[0].split(";")[0] if isinstance(error, SyntaxError) else "it is nested too deeply"
         raise PlanError(
             f'Cannot read the expression "{text[:200]}": {cause}. '
-            'Compare with "==", write decimals with a point, put labels in straight quotes and odd names in `backticks`.'
+            'Compare with "==", write decimals with a point, put labels in straight quotes, odd names in `backticks`.'
         ) from None
     return Expression(text, _Checker(expression).check(expression.tree, 1))
 

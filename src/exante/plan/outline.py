@@ -74,6 +74,8 @@ class Outline:
     needs: set[str] = field(default_factory=set)
     """The earlier clauses whose tables or results it uses."""
     rules: list[Rule] = field(default_factory=list)
+    can_fail: bool = False
+    """Whether a step of its own fails a gate when the data is wrong, so that the gate needs no rule with "if"."""
     opaque: bool = False
     """Whether a step that lint cannot see into has come, which may have made any table or result."""
 

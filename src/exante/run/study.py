@@ -4,13 +4,14 @@ import platform
 from collections.abc import Collection
 from importlib.metadata import version
 
-from exante.errors import DigestError, EvidenceMissingError, ExanteError, Place
+from exante.errors import BreachError, EvidenceMissingError, ExanteError, Place
 from exante.plan.code import explain_crash
 from exante.plan.outline import Outline
 from exante.plan.plan import Plan
 from exante.plan.study import VERDICTS_OF_KIND
 from exante.run.blocking import obstacle_to
 from exante.run.clause import RunningClause
+from exante.run.evidence import Evidence
 from exante.run.judging import judge
 from exante.run.record import ClauseRecord, Record, StepRecord
 from exante.run.store import Store
@@ -21,7 +22,7 @@ _VERSIONED = ("pytest-exante", "numpy", "scipy", "polars")
 class StudyRun:
     def __init__(self, plan: Plan) -> None:
         self.plan = plan
-        self._store = Store(plan.folder.root, plan.files)
+        self._store = Store(Evidence(plan.folder.root, plan.files))
         self._done: dict[str, RunningClause] = {}
 
     def verdict_of(self, clause_id: str) -> ClauseRecord:
@@ -40,12 +41,12 @@ class StudyRun:
             study=study.name,
             title=study.title,
             complete=not refused and all(clause.id in selected for clause in study.clauses),
-            evidence="recorded" if self._store.has_read else "none",
+            evidence="recorded" if self._store.evidence.has_read else "none",
             refused=refused,
             clauses=[self._done[clause.id].record for clause in study.clauses if clause.id in self._done],
             not_executed=[clause.id for clause in study.clauses if clause.id not in self._done],
             plan_digest=self.plan.digest,
-            data_digests=self._store.digests,
+            data_digests=self._store.evidence.digests,
             versions={"python": platform.python_version()} | {name: version(name) for name in _VERSIONED},
         )
 
@@ -73,7 +74,7 @@ class StudyRun:
         if isinstance(known, EvidenceMissingError):
             record.verdict, record.reason = "not run", known.cause
         else:
-            record.verdict = "failed" if isinstance(known, DigestError) and record.kind == "gate" else "error"
+            record.verdict = "failed" if isinstance(known, BreachError) and record.kind == "gate" else "error"
             record.reason = str(known.at(place))
 
 

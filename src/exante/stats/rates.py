@@ -1,12 +1,18 @@
 """Rates, and comparisons of two rates."""
 
+from dataclasses import replace
 from math import hypot
-from typing import Literal
+from typing import Annotated, Any, Literal
 
 import numpy as np
 import scipy
+from annotated_types import Ge, Le
+from numpy.typing import NDArray
 
+from exante import limits
+from exante.errors import PlanError
 from exante.stats.result import Alternative, Probability, Result, Truths
+from exante.tolerance import TOLERANCE
 
 RateInterval = Literal["Wilson", "Clopper-Pearson"]
 
@@ -64,3 +70,68 @@ def mcnemar_exact(a: Truths, b: Truths, *, alternative: Alternative) -> Result:
         extra={"first_only": first_only, "second_only": second_only, "rate_a": a.mean(), "rate_b": b.mean()},
         variant="first rate minus second; exact binomial p on the discordant pairs, not mid-p; n counts pairs",
     )
+
+
+def binomial_test(
+    x: Truths,
+    *,
+    alternative: Alternative,
+    null: Probability,
+    interval: RateInterval = "Clopper-Pearson",
+    confidence: Probability = 0.95,
+) -> Result:
+    """The exact test of a rate against `null`. The estimate is the rate itself."""
+    result = rate(x, interval=interval, confidence=confidence)
+    p = float(scipy.stats.binomtest(int(x.sum()), len(x), null, alternative=alternative).pvalue)
+    return replace(result, p=p, variant=f"two-sided {result.variant}; a two-sided p sums outcomes no more likely")
+
+
+def chi_square(
+    outcome: NDArray[Any],
+    arm: NDArray[Any],
+    *,
+    alternative: Literal["two-sided"] = "two-sided",
+    continuity_correction: bool = True,
+) -> Result:
+    """Pearson's test that the outcome's labels are independent of the arm. As in R, 2 by 2 has Yates's correction.
+
+    For two named arms and a true-or-false outcome the estimate is the difference of rates, and otherwise Cramér's V.
+    The p is unreliable when `least_expected`, the smallest expected count, is under 5.
+    """
+    rows, columns = (np.unique(values, return_inverse=True)[1] for values in (arm, outcome))
+    shape = (rows.max() + 1, columns.max() + 1)
+    limits.refuse_past(limits.COUNTED_ROWS, shape[0] * shape[1], "The table's cells", "Merge labels.")
+    counts = np.bincount(rows * shape[1] + columns, minlength=shape[0] * shape[1]).reshape(shape)
+    of_rates, yates = outcome.dtype == arm.dtype == bool, continuity_correction and shape == (2, 2)
+    variant = f"{'first rate minus second' if of_rates else 'Cramér V'}; {'with' if yates else 'no'} Yates correction"
+    gap = float(outcome[arm].mean() - outcome[~arm].mean()) if of_rates and shape[0] == 2 else None
+    if min(shape) < 2:
+        return Result(gap, variant=variant, reason="it needs two arms and two outcomes")
+    test = scipy.stats.chi2_contingency(counts, correction=yates)
+    strength = float(scipy.stats.contingency.association(counts))
+    extra: dict[str, float | None] = {"statistic": float(test.statistic), "df": int(test.dof), "cramer_v": strength}
+    extra["least_expected"] = float(test.expected_freq.min())
+    return Result(gap if of_rates else strength, p=float(test.pvalue), extra=extra, variant=variant)
+
+
+def mcnemar_power(
+    *,
+    alternative: Alternative,
+    pairs: Annotated[int, Ge(1), Le(100_000)],
+    first_only: Annotated[float, Ge(0), Le(1)],
+    second_only: Annotated[float, Ge(0), Le(1)],
+    alpha: Probability = 0.05,
+) -> Result:
+    """The exact power of the exact McNemar test, given the chances of each kind of discordant pair. Needs no data."""
+    discordance = first_only + second_only
+    if not 0 < discordance <= 1:
+        raise PlanError('"first only" and "second only" must add up to more than 0, and at most 1. Correct them.')
+    binomial, discordant = scipy.stats.binom, np.arange(1, pairs + 1)
+    level = alpha / 2 if alternative == "two-sided" else alpha
+    # The test rejects when the rarer kind of pair occurs at most `most` times.
+    most = binomial.ppf(level, discordant, 0.5)
+    most = np.where(binomial.cdf(most, discordant, 0.5) > level * (1 + TOLERANCE), most - 1, most)
+    rarer = {"greater": [second_only], "less": [first_only], "two-sided": [first_only, second_only]}[alternative]
+    rejects = sum(binomial.cdf(most, discordant, chance / discordance) for chance in rarer)
+    power = float((binomial.pmf(discordant, pairs, discordance) * rejects).sum())
+    return Result(power, n=pairs, variant="full enumeration; rejects at p <= alpha; two-sided counts both tails")

@@ -49,8 +49,11 @@ def load_table(
         Given the table "people" from "people.csv"
           | missing | NA, -99 |
     """
-    for note in clause.store.load(name, path, Layout(missing, separator, decimal, encoding, header_row)):
-        clause.note(note)
+    if name not in clause.store.tables:
+        reading = clause.store.evidence.read(name, path, Layout(missing, separator, decimal, encoding, header_row))
+        clause.store.put(reading.table)
+        for note in reading.notes:
+            clause.note(note)
     clause.table = clause.store.get(name)
 
 

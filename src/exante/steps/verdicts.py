@@ -14,7 +14,7 @@ def _outline_rule(outline: Outline, verdict: str, condition: Expression | None =
     outline.only_in(*(kind for kind, verdicts in VERDICTS_OF_KIND.items() if verdict in verdicts))
     if outline.rules and outline.rules[-1].condition is None:
         raise PlanError('No rule is tried after one that says "otherwise". Move this one above it.')
-    if condition is None and not outline.rules and not outline.opaque:
+    if condition is None and not outline.rules and not (outline.opaque or outline.can_fail):
         raise PlanError('"Otherwise" alone gives one verdict whatever the data. Put a rule with "if" above it.')
     outline.rules.append(Rule(verdict, condition, word, outline.step.place))
     for reference in map(reference_of, leaves(condition.tree) if condition else ()):

@@ -1,0 +1,176 @@
+"""One shared set of bootstrap draws of clusters, and the percentile interval.
+
+Clusters that add the same to every sum need not be told apart, so a draw is first a multinomial over classes of like
+clusters: three classes for 100,000 binary pairs. When a later result tells some apart, each class's count is split by a
+further multinomial. That is the exact conditional distribution, so all results still see one resampling of clusters.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from exante import limits
+from exante.stats.result import Numbers, is_constant
+from exante.stats.tallies import Tally
+
+Indices = NDArray[np.int64]
+_CELLS = 2_000_000
+"""How many counts are held at once. Draws that fit whole are made cluster by cluster, and kept."""
+_Z = 2.576
+"""Monte Carlo ranges hold 99% of seeds."""
+
+
+class Draws:
+    """`count` resamples of clusters 0, 1, 2 ..., each within its stratum."""
+
+    def __init__(self, strata: Indices, count: int, seed: int) -> None:
+        self.count, self._seed = count, seed
+        self._levels = [_compact(strata)]
+        """Ever finer partitions: each gives every cluster's class."""
+        self._kept: Indices | None = None
+        if len(strata) * count <= _CELLS:
+            self._refine(np.arange(len(strata)))
+            self._kept = next(self._counts(count))
+
+    def estimates(self, tallies: list[tuple[Indices, Tally]]) -> Numbers:
+        """Each tally's estimate in each draw. A tally comes with the cluster of each of its cases."""
+        clusters = len(self._levels[0])
+        sums = [_by_cluster(cluster, tally.counts, clusters) for cluster, tally in tallies]
+        if self._kept is None:
+            classes = self._levels[-1]
+            for members, totals in sums:
+                likeness = np.zeros(clusters, dtype=np.int64)
+                likeness[members] = 1 + _row_codes(totals)
+                classes = _combine(classes, likeness)
+            self._refine(classes)
+        # Any one cluster can stand for its class.
+        stands_for = np.empty(self._levels[-1].max() + 1, dtype=np.int64)
+        stands_for[self._levels[-1]] = np.arange(clusters)
+        parts = []
+        for members, totals in sums:
+            classes = self._levels[-1][members]
+            chosen = stands_for[classes] == members
+            parts.append((classes[chosen], totals[chosen]))
+        found = []
+        for counts in self._counts(_CELLS // max(len(stands_for), *(totals.shape[1] for _, totals in parts), 1)):
+            weights = counts.astype(float)
+            with np.errstate(all="ignore"):
+                found.append(
+                    [t.finish(weights[:, at] @ part) for (_, t), (at, part) in zip(tallies, parts, strict=True)]
+                )
+        return np.concatenate(found, axis=1)
+
+    def weights(self, width: int) -> Iterator[Indices]:
+        """How often each cluster is drawn, some draws at a time. `width` is the caller's cost for one draw."""
+        self._refine(np.arange(len(self._levels[0])))
+        for counts in self._counts(_CELLS // max(width, len(self._levels[0]))):
+            yield counts[:, self._levels[-1]]
+
+    def _refine(self, classes: Indices) -> None:
+        classes = _combine(self._levels[-1], classes)
+        if classes.max() > self._levels[-1].max():
+            cells = (int(classes.max()) + 1) * self.count
+            limits.refuse_past(limits.DRAWN_CELLS, cells, "Draws times distinct clusters", "Take fewer draws.")
+            self._levels.append(classes)
+
+    def _counts(self, step: int) -> Iterator[Indices]:
+        """How many clusters of each class are drawn. The size of `step` does not change them."""
+        step = max(step, 1)
+        splits = (
+            [] if self._kept is not None else [_Split(self._levels, n, self._seed) for n in range(1, len(self._levels))]
+        )
+        for start in range(0, self.count, step):
+            if self._kept is not None:
+                yield self._kept[start : start + step]
+                continue
+            counts = np.tile(np.bincount(self._levels[0]), (min(step, self.count - start), 1))
+            for split in splits:
+                counts = split.divide(counts)
+            yield counts
+
+
+class _Split:
+    """The step from one partition to the next. The classes of one parent are numbered together."""
+
+    def __init__(self, levels: list[Indices], level: int, seed: int) -> None:
+        sizes = np.bincount(levels[level])
+        self.parent = np.empty(len(sizes), dtype=np.int64)
+        self.parent[levels[level]] = levels[level - 1]
+        ends = np.cumsum(np.bincount(self.parent))
+        spans = [slice(start, end) for start, end in zip(np.r_[0, ends[:-1]], ends, strict=True) if end - start > 1]
+        self.families = [
+            (span, sizes[span] / sizes[span].sum(), np.random.default_rng([seed, level, span.start])) for span in spans
+        ]
+
+    def divide(self, counts: Indices) -> Indices:
+        children = counts[:, self.parent]
+        for span, shares, generator in self.families:
+            children[:, span] = generator.multinomial(children[:, span.start], shares)
+        return children
+
+
+def _compact(codes: Indices) -> Indices:
+    """Renumber as 0, 1, 2 ..., in the same order."""
+    if codes.max() > 8 * len(codes):
+        return np.unique(codes, return_inverse=True)[1]
+    return (np.cumsum(np.bincount(codes) > 0) - 1)[codes]
+
+
+def _combine(first: Indices, second: Indices) -> Indices:
+    return _compact(first * (second.max() + 1) + second)
+
+
+def _row_codes(rows: Numbers) -> Indices:
+    """One code for each distinct row."""
+    codes = np.zeros(len(rows), dtype=np.int64)
+    for column in rows.T if len(rows) else ():
+        whole = column.astype(np.int64)
+        # Small whole numbers are their own codes, which saves a sort.
+        if not (whole.min() >= 0 and whole.max() < 1_000_000 and np.array_equal(whole, column)):
+            whole = np.unique(column, return_inverse=True)[1]
+        if whole.min() < whole.max():
+            codes = _combine(codes, whole)
+    return codes
+
+
+def _by_cluster(cluster: Indices, counts: Numbers, clusters: int) -> tuple[Indices, Numbers]:
+    """The clusters that have cases, and their sums."""
+    members = np.flatnonzero(np.bincount(cluster, minlength=clusters))
+    if len(members) == len(cluster):
+        return cluster, counts
+    if not np.array_equal(counts, np.floor(counts)):
+        # Floats are added in a fixed order, so that the order of the rows cannot make like clusters differ.
+        order = np.lexsort(counts.T)
+        cluster, counts = cluster[order], counts[order]
+    return members, np.array([np.bincount(cluster, column, clusters)[members] for column in counts.T], float).T
+
+
+class Range(NamedTuple):
+    value: float
+    least: float
+    most: float
+    """With `least`, how far another seed might move it."""
+
+
+@dataclass(frozen=True)
+class Interval:
+    low: Range | None
+    high: Range | None
+    undefined: int
+    """The draws that were left out."""
+    degenerate: bool
+
+
+def percentile_interval(draws: Numbers, confidence: float) -> Interval:
+    """The central quantiles of the defined draws, of Hyndman and Fan's type 7."""
+    defined = draws[np.isfinite(draws)]
+    if not len(defined):
+        return Interval(None, None, len(draws), degenerate=False)
+    tail = (1 - confidence) / 2
+    error = _Z * np.sqrt(tail * (1 - tail) / len(defined))
+    shares = np.clip([[q, q - error, q + error] for q in (tail, 1 - tail)], 0, 1)
+    low, high = (Range(*map(float, row)) for row in np.quantile(defined, shares))
+    return Interval(low, high, len(draws) - len(defined), is_constant(defined))

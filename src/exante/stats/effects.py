@@ -1,0 +1,86 @@
+"""Effect sizes."""
+
+from math import asin, exp, lgamma, sqrt
+from typing import Literal
+
+import numpy as np
+import scipy
+
+from exante.stats.means import pooled_variance, variance_of
+from exante.stats.result import Numbers, Probability, Result, Truths, difference, differences, mean_of, with_ties
+
+
+def _z(confidence: float) -> float:
+    return float(scipy.special.ndtri((1 + confidence) / 2))
+
+
+def cohen_d(
+    a: Numbers, b: Numbers, paired: bool, *, hedges_correction: bool = False, confidence: Probability = 0.95
+) -> Result:
+    """The difference of means in standard deviations: the pooled one or, for pairs, that of the differences."""
+    if paired:
+        gaps = differences(a, b)
+        gap, variance, df, scale = mean_of(gaps), variance_of(gaps), len(a) - 1, sqrt(len(a))
+    else:
+        gap, variance = difference(mean_of(a), mean_of(b)), pooled_variance(a, b)
+        df, scale = len(a) + len(b) - 2, 1 / sqrt(1 / len(a) + 1 / len(b))
+    variant = f"first minus second, over the {'SD of the differences (d_z)' if paired else 'pooled SD'}"
+    variant += f"{'; Hedges g' if hedges_correction else ''}; noncentral t interval"
+    if not variance or df < 2:
+        return Result(variant=variant, reason="the values are too few or do not vary")
+    d = gap / sqrt(variance)
+    shrink = exp(lgamma(df / 2) - lgamma((df - 1) / 2)) / sqrt(df / 2) if hedges_correction else 1
+    low, high = (float(scipy.special.nctdtrinc(df, (1 + side * confidence) / 2, d * scale)) / scale for side in (1, -1))
+    return Result(d * shrink, low * shrink, high * shrink, variant=variant)
+
+
+def cohen_h(a: Truths, b: Truths, *, confidence: Probability = 0.95) -> Result:
+    """The difference of two rates after the arcsine transformation."""
+    h = difference(2 * asin(sqrt(a.mean())), 2 * asin(sqrt(b.mean())))
+    margin = _z(confidence) * sqrt(1 / len(a) + 1 / len(b))
+    return Result(h, h - margin, h + margin, variant="first minus second; normal interval")
+
+
+def odds_ratio(
+    a: Truths, b: Truths, *, estimator: Literal["sample", "conditional"], confidence: Probability = 0.95
+) -> Result:
+    """The first arm's odds over the second's. `sample` is ad / bc; `conditional` is what R's fisher.test reports."""
+    counts = np.array([[arm.sum(), (~arm).sum()] for arm in (a, b)])
+    variant = f"{estimator} odds ratio, first over second; {'Woolf' if estimator == 'sample' else 'exact'} interval"
+    ratio = scipy.stats.contingency.odds_ratio(counts, kind=estimator)
+    if not np.isfinite(ratio.statistic):
+        return Result(variant=variant, reason="a cell is empty, so it is infinite or 0 / 0")
+    if estimator == "sample" and not counts.all():
+        return Result(0.0, variant=variant, reason="a cell is empty, so there is no interval")
+    low, high = ratio.confidence_interval(confidence)
+    return Result(float(ratio.statistic), float(low), float(high), variant=variant)
+
+
+def risk_ratio(a: Truths, b: Truths, *, confidence: Probability = 0.95) -> Result:
+    """The first arm's rate over the second's."""
+    variant = "first over second; Katz's log interval"
+    if not b.any():
+        return Result(variant=variant, reason="the second rate is 0")
+    ratio, variance = a.mean() / b.mean(), sum(1 / max(arm.sum(), 1) - 1 / len(arm) for arm in (a, b))
+    if not a.any() or not variance:
+        return Result(float(ratio), variant=variant, reason="the rates are 0 or 1, so there is no interval")
+    factor = exp(_z(confidence) * sqrt(variance))
+    return Result(float(ratio), float(ratio / factor), float(ratio * factor), variant=variant)
+
+
+def auroc(a: Numbers, b: Numbers, *, confidence: Probability = 0.95) -> Result:
+    """The area under the ROC curve: the chance that a score from the first arm is above one from the second.
+
+    The outcome is the score, and the comparison is of the positive cases with the negative.
+    """
+    both = with_ties(np.r_[a, b])
+    ranks = scipy.stats.rankdata(both)
+    # Each score's placement: the share of the other arm that is below it.
+    first = (ranks[: len(a)] - scipy.stats.rankdata(both[: len(a)])) / len(b)
+    second = (ranks[len(a) :] - scipy.stats.rankdata(both[len(a) :])) / len(a)
+    area, variant = float(first.mean()), "ties count a half; never flipped to exceed 0.5; DeLong's interval"
+    se = sqrt(variance_of(first) / len(a) + variance_of(second) / len(b))
+    if min(len(a), len(b)) < 2 or not se:
+        return Result(area, variant=variant, reason="the placements do not vary, so there is no interval")
+    margin = _z(confidence) * se
+    return Result(area, max(area - margin, 0), min(area + margin, 1), variant=variant)

@@ -1,0 +1,168 @@
+"""The design matrix of a model, and the checks that it can be fitted at all."""
+
+from dataclasses import dataclass, replace
+from math import isfinite, prod
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from exante.errors import DataError, counted, quoted, suggest
+from exante.stats.models.terms import MOST_COEFFICIENTS, Predictors, Term, Variable
+from exante.stats.result import Numbers, Truths
+
+Clusters = NDArray[np.integer[Any]]
+
+NEGLIGIBLE = 1e-7
+"""A vector lies in a space when no more than this share of its length is outside. R's lm uses the same figure."""
+
+
+class UndefinedError(Exception):
+    """The data leave a model or a test undefined. Methods turn this into a Result's reason; it never escapes."""
+
+
+@dataclass(frozen=True)
+class Design:
+    """A model's data. Its rows are sorted, so that not even rounding depends on the order they came in."""
+
+    y: Numbers
+    matrix: Numbers
+    clusters: Clusters
+    """Numbered from 0 without gaps. Where the plan names none, all rows are in one."""
+    names: list[str]
+    terms: list[Term]
+    """The term of each column. The intercept's is empty."""
+    levels: dict[str, list[str]]
+    """Each factor's levels, the reference first."""
+
+    @property
+    def cluster_count(self) -> int:
+        return int(self.clusters.max(initial=-1)) + 1
+
+    @property
+    def coding(self) -> str:
+        """The end of a variant, which names the reference levels."""
+        references = ", ".join(f"{name}={levels[0]}" for name, levels in self.levels.items() if levels)
+        return f"; treatment contrasts against {references}" if references else ""
+
+    def columns(self, term: Term) -> list[int]:
+        return [column for column, owner in enumerate(self.terms) if owner == term]
+
+    def without(self, term: Term) -> "Design":
+        kept = [column for column, owner in enumerate(self.terms) if owner != term]
+        names, terms = [self.names[column] for column in kept], [self.terms[column] for column in kept]
+        return replace(self, matrix=self.matrix[:, kept], names=names, terms=terms)
+
+    def totals(self, values: Numbers) -> Numbers:
+        """Sums within each cluster, of a vector or of each column of a matrix."""
+        if values.ndim == 1:
+            return np.asarray(np.bincount(self.clusters, values), dtype=np.float64)
+        return np.column_stack([self.totals(column) for column in values.T])
+
+
+def build_design(
+    y: Numbers | Truths, predictors: Predictors, clusters: Clusters | None, *, sum_to_zero: bool = False
+) -> Design:
+    """Code the factors, by treatment contrasts unless told otherwise, and multiply out the interactions."""
+    values = dict(predictors.columns)
+    levels: dict[str, list[str]] = {}
+    for variable in predictors.terms.variables:
+        if variable.kind == "factor":
+            levels[variable.name], values[variable.name] = _levels(variable, values[variable.name])
+    _check_size(predictors.terms.expanded, levels)
+    codes = np.zeros(len(y), dtype=np.intp) if clusters is None else np.unique(clusters, return_inverse=True)[1]
+    order = np.lexsort([codes, y, *(values[variable.name] for variable in predictors.terms.variables)])
+
+    def coded(name: str) -> list[tuple[str, Numbers]]:
+        column = values[name][order]
+        if name not in levels:
+            return [(name, column)]
+        # A lone level keeps a coefficient, so that a plan which reads it is told why it is undefined.
+        shown = list(enumerate(levels[name]))[len(levels[name]) > 1 :]
+        reference = (column == 0) * float(sum_to_zero)
+        return [(f"{name}={level}", (column == code) - reference) for code, level in shown]
+
+    blocks: dict[Term, list[tuple[str, Numbers]]] = {(): [("intercept", np.ones(len(y)))]}
+    for term in predictors.terms.expanded:
+        if len(term) == 1:
+            blocks[term] = coded(term[0])
+        else:
+            with np.errstate(over="ignore", invalid="ignore"):  # `basis` reports these.
+                blocks[term] = [(f"{a}:{b}", u * v) for b, v in blocks[term[-1:]] for a, u in blocks[term[:-1]]]
+    names = [name for block in blocks.values() for name, _ in block]
+    if repeated := [name for name in names if names.count(name) > 1]:
+        raise DataError(f'Two coefficients would be named "{repeated[0]}". Rename a column or recode a level.')
+    matrix = np.array([column for block in blocks.values() for _, column in block]).T
+    terms = [term for term, block in blocks.items() for _ in block]
+    return Design(y[order].astype(np.float64), matrix, codes[order], names, terms, levels)
+
+
+def _levels(variable: Variable, column: NDArray[Any]) -> tuple[list[str], NDArray[np.intp]]:
+    """A factor's levels, and each row's place among them."""
+    labels: list[str] = column.tolist()
+    levels = sorted(set(labels), key=lambda label: (label.casefold(), label))
+    if all(map(_is_number, levels)):
+        levels.sort(key=float)
+    if variable.reference is not None:
+        if variable.reference not in levels:
+            raise DataError(
+                f'"{variable.name}" has no level "{variable.reference}" to be its reference. '
+                f"{suggest(variable.reference, levels)}"
+            )
+        levels.sort(key=lambda level: level != variable.reference)
+    places = {level: place for place, level in enumerate(levels)}
+    return levels, np.array([places[label] for label in labels], dtype=np.intp)
+
+
+def _is_number(label: str) -> bool:
+    try:
+        return "_" not in label and isfinite(float(label))
+    except ValueError:
+        return False
+
+
+def _check_size(terms: tuple[Term, ...], levels: dict[str, list[str]]) -> None:
+    size = 1 + sum(prod(max(len(levels.get(name, ())) - 1, 1) for name in term) for term in terms)
+    if size > MOST_COEFFICIENTS:
+        widest = max(levels, key=lambda name: len(levels[name]))
+        raise DataError(
+            f'The model has {counted(size, "coefficient")}, and the limit is {MOST_COEFFICIENTS}. "{widest}" has '
+            f"{counted(len(levels[widest]), 'level')}: if it is a number, write number({widest}); or use fewer terms."
+        )
+
+
+def basis(design: Design) -> tuple[Numbers, Numbers]:
+    """The QR factors of a design that can be fitted. Models are fitted on Q, where units of measurement are gone."""
+    n, k = design.matrix.shape
+    for name, levels in design.levels.items():
+        if len(levels) == 1:
+            raise UndefinedError(f'"{name}" has only one level, "{levels[0]}"')
+    if n <= k:
+        raise UndefinedError(f"{counted(n, 'row')} and {counted(k, 'coefficient')}: no residual degrees of freedom")
+    sizes = np.append(np.abs(design.matrix).max(axis=0), np.abs(design.y).max())
+    if not ((sizes == 0) | ((sizes > 1e-50) & (sizes < 1e50))).all():
+        raise UndefinedError("a column is infinite, or too large or too small to compute with: rescale it")
+    q, r = np.linalg.qr(design.matrix)
+    if (np.abs(np.diag(r)) <= NEGLIGIBLE * np.linalg.norm(r, axis=0)).any():
+        aliased = quoted(design.names[column] for column in _aliased(r))
+        raise UndefinedError(f"the design is rank deficient; aliased with earlier coefficients, or empty: {aliased}")
+    return q, r
+
+
+def _aliased(r: Numbers) -> list[int]:
+    """The columns that earlier ones determine. The diagonal of R shows only the first of them reliably."""
+    aliased = []
+    span = np.empty((len(r), 0))
+    for index, column in enumerate(r.T):
+        rest = column - span @ (span.T @ column)
+        rest -= span @ (span.T @ rest)
+        if np.linalg.norm(rest) <= NEGLIGIBLE * np.linalg.norm(column):
+            aliased.append(index)
+        else:
+            span = np.column_stack([span, rest / np.linalg.norm(rest)])
+    return aliased
+
+
+def triangle(matrix: Numbers) -> Numbers:
+    """The R of a QR factorisation: a small matrix with the same cross-product."""
+    return np.asarray(np.linalg.qr(matrix, mode="r"))

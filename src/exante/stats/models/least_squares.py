@@ -1,0 +1,92 @@
+"""Ordinary least squares, and the sums of squares of an analysis of variance."""
+
+from dataclasses import dataclass
+from math import isfinite, sqrt
+
+import numpy as np
+import scipy
+
+from exante.stats.models.design import Design, UndefinedError, basis
+from exante.stats.models.inference import ROUNDING, Fit
+from exante.stats.models.sandwich import Errors, sandwich
+from exante.stats.models.terms import Term
+from exante.stats.result import Numbers
+from exante.tolerance import TOLERANCE
+
+
+@dataclass(frozen=True)
+class Projection:
+    """The outcome, split into the part that the design explains and the rest."""
+
+    q: Numbers
+    r: Numbers
+    effects: Numbers
+    """The coordinates on `q` of the centred outcome."""
+    coefficients: Numbers
+    residuals: Numbers
+    noise: float
+    """The length of a residual vector that rounding alone could leave."""
+
+    @property
+    def df(self) -> int:
+        return len(self.q) - len(self.r)
+
+    @property
+    def sd(self) -> float:
+        return float(np.linalg.norm(self.residuals)) / sqrt(self.df)
+
+
+def project(design: Design) -> Projection:
+    q, r = basis(design)
+    if np.ptp(design.y) <= TOLERANCE * np.abs(design.y).max():
+        raise UndefinedError("the outcome is constant")
+    # Centring first keeps the digits of an outcome that is far from 0.
+    centred = design.y - design.y.mean()
+    effects = q.T @ centred
+    residuals = centred - q @ effects
+    coefficients = np.linalg.solve(r, effects).astype(np.float64)
+    coefficients[0] += design.y.mean()
+    noise = TOLERANCE * float(np.linalg.norm(r, axis=0) @ np.abs(coefficients))
+    if np.linalg.norm(residuals) <= noise:
+        raise UndefinedError("the fit is perfect, so there is no residual variance")
+    return Projection(q, r, effects, coefficients, residuals, noise)
+
+
+def fit_linear(design: Design, errors: Errors = "classical") -> Fit:
+    ols = project(design)
+    robust = sandwich(design, ols.q, ols.residuals / ols.sd, errors)
+    df = design.cluster_count - 1 if errors == "clustered" else ols.df
+    r_squared = float(ols.effects[1:] @ ols.effects[1:])
+    r_squared /= r_squared + ols.df * ols.sd**2
+    return Fit(ols.coefficients, np.linalg.inv(ols.r) * ols.sd, df, robust, extra={"r_squared": r_squared})
+
+
+def f_statistic(design: Design, ols: Projection, term: Term, *, after_interactions: bool) -> float:
+    """F for adding a term last. The interactions that contain it are already in for type 3, and left out for type 2."""
+    tested = design.columns(term)
+    others = [
+        column
+        for column, other in enumerate(design.terms)
+        if other != term and (after_interactions or not set(term) < set(other))
+    ]
+    added = np.linalg.qr(ols.r[:, others + tested]).Q[:, len(others) :]
+    length = float(np.linalg.norm(ols.effects @ added)) / ols.sd
+    return length**2 / len(tested) if length > ROUNDING else 0.0
+
+
+def noncentrality(statistic: float, df: int, df_residual: int, below: float) -> float:
+    """The noncentrality at which F falls under `statistic` with probability `below`, or 0 if there is none."""
+
+    def excess(value: float) -> float:
+        # Far beyond this, the series for the distribution takes minutes or fails.
+        share = float(scipy.special.ncfdtr(df, df_residual, value, statistic)) if value < 1e9 else np.nan
+        if not isfinite(share):
+            raise UndefinedError("F is too large for its interval to be computed")
+        return share - below
+
+    if excess(0.0) <= 0:
+        return 0.0
+    high = max(1.0, statistic * df)
+    while excess(high) > 0:
+        high *= 1.5
+    return float(scipy.optimize.brentq(excess, 0.0, high))

@@ -1,0 +1,200 @@
+"""Models with fixed effects only: linear, logistic, analysis of variance and mediation."""
+
+from dataclasses import replace
+from functools import partial
+from typing import Literal
+
+import numpy as np
+import scipy
+
+from exante.errors import DataError, PlanError, quoted, suggest
+from exante.stats.models.design import Clusters, UndefinedError, build_design
+from exante.stats.models.hypotheses import read_hypotheses
+from exante.stats.models.inference import Model, tabulate
+from exante.stats.models.least_squares import f_statistic, fit_linear, noncentrality, project
+from exante.stats.models.logit import fit_logistic
+from exante.stats.models.sandwich import ERROR_VARIANTS, Errors, check_errors
+from exante.stats.models.terms import Predictors, Terms
+from exante.stats.result import Alternative, Numbers, Probability, Result, Truths
+
+
+def linear_model(
+    y: Numbers,
+    predictors: Predictors,
+    clusters: Clusters | None,
+    *,
+    alternative: Alternative,
+    errors: Errors = "classical",
+    contrast: str | None = None,
+    joint_test: str | None = None,
+    confidence: Probability = 0.95,
+) -> dict[str, Result]:
+    """Linear regression by least squares, with a row and a t test for each coefficient. The row "arm=b" is the
+    difference of level b from the reference level; in a model with interactions, it holds where the other variables
+    are at their reference or 0. The `errors` are classical (equal variances), HC0 to HC3 (unequal variances) or
+    clustered (CR1, with one degree of freedom fewer than there are clusters). A `contrast` such as
+    `"arm=b" - "arm=c"` adds the row "contrast". A `joint test` names a term and adds the row "joint test", whose
+    estimate is the Wald F for all of that term's coefficients being 0.
+
+    HC1 to HC3: MacKinnon and White (1985), Journal of Econometrics 29:305. Where a single row or cluster decides a
+    coefficient, its robust error is undefined here, though R gives a number that is too small.
+    """
+    check_errors(errors, clusters)
+    design = build_design(y, predictors, clusters)
+    df = "G-1 df" if errors == "clustered" else "the residual df"
+    model = Model(
+        partial(fit_linear, errors=errors),
+        ("se", "statistic", "df", "df_residual", "r_squared"),
+        f"least squares; {ERROR_VARIANTS[errors]}",
+        f"t test and two-sided interval on {df}",
+        f"Wald F test on {df}",
+    )
+    hypotheses = read_hypotheses(design, predictors.terms, contrast, joint_test)
+    return tabulate(model, design, hypotheses, alternative, confidence)
+
+
+def logistic_model(
+    y: Truths,
+    predictors: Predictors,
+    clusters: Clusters | None,
+    *,
+    alternative: Alternative,
+    errors: Errors = "classical",
+    contrast: str | None = None,
+    joint_test: str | None = None,
+    confidence: Probability = 0.95,
+) -> dict[str, Result]:
+    """Logistic regression of a true-or-false outcome, with a row and a Wald test for each coefficient. Estimates and
+    intervals are in log-odds, and `odds_ratio` is the exponential of the estimate. Where the predictors foretell some
+    outcomes without error (separation), every row is undefined. The `errors` are classical, HC0 to HC3 (robust) or
+    clustered (CR1, with one degree of freedom fewer than there are clusters). A `contrast` such as
+    `"arm=b" - "arm=c"` adds the row "contrast". A `joint test` names a term and adds the row "joint test", whose
+    estimate is the likelihood-ratio chi-square, or the Wald chi-square with robust errors, or the Wald F with
+    clustered errors.
+    """
+    check_errors(errors, clusters)
+    design = build_design(y, predictors, clusters)
+    fit = partial(fit_logistic, errors=errors)
+    model = Model(
+        fit,
+        ("se", "statistic", "df", "df_residual", "odds_ratio", "loglik"),
+        f"maximum likelihood, in log-odds; {ERROR_VARIANTS[errors]}",
+        "Wald z test and two-sided Wald interval, not a profile interval",
+    )
+    if errors == "classical":
+        model = replace(model, likelihood=fit)
+    elif errors == "clustered":
+        model = replace(model, test="Wald t test and two-sided interval on G-1 df", joint_test="Wald F test on G-1 df")
+    else:
+        model = replace(model, joint_test="Wald chi-square test")
+    hypotheses = read_hypotheses(design, predictors.terms, contrast, joint_test)
+    return tabulate(model, design, hypotheses, alternative, confidence)
+
+
+def anova(
+    y: Numbers,
+    predictors: Predictors,
+    clusters: Clusters | None,
+    *,
+    type: Literal[2, 3] = 2,
+    confidence: Probability = 0.95,
+) -> dict[str, Result]:
+    """Analysis of variance of independent rows, with a row and an F test for each term, such as "arm" or "arm:site".
+    The estimate is partial eta squared, and `statistic` is F. With `type` 2, a term is tested after all the others
+    except the interactions that contain it. With `type` 3 it is tested after all the others, with factors coded to
+    sum to zero; a term that interacts with a number is then tested where that number is 0.
+
+    The interval inverts the noncentral F distribution, and is widened where it would leave out the estimate.
+    """
+    if clusters is not None:
+        raise PlanError(
+            "The rows are clustered, but an analysis of variance takes them to be independent. "
+            "Use a joint test in a linear mixed model, or in a linear model with clustered errors."
+        )
+    if not predictors.terms.expanded:
+        raise PlanError("An analysis of variance needs a term to test. Name a variable in place of 1.")
+    design = build_design(y, predictors, None, sum_to_zero=type == 3)
+    blank = Result(
+        n=len(y),
+        extra=dict.fromkeys(("statistic", "df", "df_residual")),
+        variant=f"type {type} sums of squares{' with sum-to-zero contrasts' * (type == 3)}, as car::Anova; "
+        "partial eta squared; two-sided noncentral-F interval, ncp / (ncp + df + df_residual + 1), "
+        "widened to hold the estimate",
+    )
+    try:
+        ols = project(design)
+    except UndefinedError as error:
+        return {":".join(term): replace(blank, reason=str(error)) for term in predictors.terms.expanded}
+    rows = {}
+    for term in predictors.terms.expanded:
+        statistic = f_statistic(design, ols, term, after_interactions=type == 3)
+        rows[":".join(term)] = _anova_row(blank, statistic, len(design.columns(term)), ols.df, confidence)
+    return rows
+
+
+def _anova_row(blank: Result, statistic: float, df: int, df_residual: int, confidence: float) -> Result:
+    estimate = statistic * df / (statistic * df + df_residual)
+    p = float(scipy.special.fdtrc(df, df_residual, statistic))
+    row = replace(blank, estimate=estimate, p=p, extra={"statistic": statistic, "df": df, "df_residual": df_residual})
+    try:
+        bounds = [noncentrality(statistic, df, df_residual, (1 + side * confidence) / 2) for side in (1, -1)]
+    except UndefinedError as error:
+        return replace(row, reason=str(error))
+    low, high = (bound / (bound + df + df_residual + 1) for bound in bounds)
+    if high == 0:
+        # An interval of [0, 0] would pass any test of equivalence, however few the rows.
+        return replace(row, low=0.0, reason="F is too small for its interval to have an upper end")
+    return replace(row, low=min(low, estimate), high=max(high, estimate))
+
+
+def mediation(
+    y: Numbers, predictors: Predictors, clusters: Clusters | None, *, treatment: str, mediator: str
+) -> dict[str, Result]:
+    """Mediation by the product of coefficients from two linear models. The row "indirect" is the effect of the
+    `treatment` on the `mediator`, times the effect of the mediator on the outcome; "direct" is the effect of the
+    treatment with the mediator held fixed; and "total" is their sum. Both options name variables of the terms, and
+    the other terms are covariates in both models. The mediator is a number. The treatment is a number, whose effects
+    are per unit, or a factor with two levels. The rows are point estimates: bootstrap them for intervals.
+
+    Baron and Kenny (1986), Journal of Personality and Social Psychology 51:1173. Clusters matter only to the bootstrap.
+    """
+    _check_roles(predictors.terms, treatment, mediator)
+    design = build_design(y, predictors, None)
+    if len(levels := design.levels.get(treatment, [])) > 2:
+        raise DataError(
+            f'The treatment "{treatment}" has the levels {quoted(levels)}. Keep the rows of two, '
+            f"or write number({treatment}) if it is a number."
+        )
+    blank = Result(
+        n=len(y),
+        extra={"a": None, "b": None},
+        variant=f"product of least-squares coefficients, with no treatment-by-mediator interaction{design.coding}",
+    )
+    reduced = design.without((mediator,))
+    try:
+        outcome = fit_linear(design)
+        middle = fit_linear(replace(reduced, y=design.matrix[:, design.names.index(mediator)]))
+    except UndefinedError as error:
+        return {row: replace(blank, reason=str(error)) for row in ("indirect", "direct", "total")}
+    picks = np.eye(len(design.names))
+    treated, mediating = picks[design.columns((treatment,))[0]], picks[design.names.index(mediator)]
+    a, b = middle.estimate(treated[mediating == 0]), outcome.estimate(mediating)
+    effects = {
+        "indirect": a * b,
+        "direct": outcome.estimate(treated),
+        "total": outcome.estimate(treated + a * mediating),
+    }
+    return {row: replace(blank, estimate=effect, extra={"a": a, "b": b}) for row, effect in effects.items()}
+
+
+def _check_roles(terms: Terms, treatment: str, mediator: str) -> None:
+    kinds = {variable.name: variable.kind for variable in terms.variables}
+    for role, name in (("treatment", treatment), ("mediator", mediator)):
+        if name not in kinds:
+            raise PlanError(f'The {role} "{name}" is not a variable of the terms. {suggest(name, kinds)}')
+        if any(name in term and len(term) > 1 for term in terms.expanded):
+            raise PlanError(f'The {role} "{name}" is in an interaction, so it has no single effect. Join it with +.')
+    if treatment == mediator:
+        raise PlanError(f'"{treatment}" is both the treatment and the mediator. Name two variables.')
+    if kinds[mediator] != "number":
+        raise PlanError(f"The mediator must be a number. In the terms, write number({mediator}).")
