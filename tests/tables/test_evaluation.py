@@ -162,7 +162,12 @@ def test_an_undefined_result_is_null_with_its_reason(workspace):
         (SCORES, ['for each "arm"', '"m" is computed as mean(x)', '"r" is computed as m["c"]'], 'no group "c"'),
         (
             SCORES,
-            ['for each "arm"', '"m" is computed as mean(x)', '"r" is computed as mean(m, where=id == 1, by=site)'],
+            [
+                'for each "arm"',
+                '"m" is computed as mean(x)',
+                "over all rows",
+                '"r" is computed as mean(m, where=id == 1, by=site)',
+            ],
             "varies within the groups",
         ),
         (

@@ -161,6 +161,8 @@ class _Checker:
                 self.name(node, depth)
             case ast.BoolOp():
                 node.values = [inner(value) for value in node.values]
+                if any(isinstance(v, ast.Constant) and not isinstance(v.value, bool | None) for v in node.values):
+                    raise self.refuse(node, "Make each side a whole comparison, or write a list: x in (0, 1).")
             case ast.UnaryOp():
                 self.operator(node, node.op)
                 node.operand = inner(node.operand)
@@ -211,6 +213,9 @@ class _Checker:
         sides = [item for side in (node.left, *node.comparators) for item in items(side)]
         if any(isinstance(side, ast.Constant) and side.value is None for side in sides):
             raise self.refuse(node, 'Ask missing(x), or put the label "None" in quotes.')
+        lowered = isinstance(node.left, ast.Call) and function_of(node.left).name == "lower"
+        if lowered and any(isinstance(s, ast.Constant) and str(s.value) != str(s.value).lower() for s in sides):
+            raise self.refuse(node, "After lower(), no text has capitals. Write the label in lower case.")
 
     def call(self, node: ast.Call, inner: Callable[[ast.expr], ast.expr]) -> None:
         name = self.expression.source(node.func)

@@ -14,7 +14,12 @@ from exante.plan.vocabulary import STOCK, STRAY, Sentence, Vocabulary
 
 _KEYWORDS = ("Given", "When", "Then", "And", "But", "Scenario:", "Background:")
 _ENGLISH = {"a", "an", "any", "band", "even", "give", "gives", "hand", "ten", "than", "the", "them", "they", "end"}
-_FIRST_RULE = {"gate": "it passes if", "hypothesis": "it is confirmed if", "stopping": "it fires if"}
+_FIRST_RULE = {
+    "gate": "it passes if",
+    "hypothesis": "it is confirmed if",
+    "stopping": "it fires if",
+    "decision": 'the decision is "BRANCH" if',
+}
 
 
 def outline_study(study: Study, own: Vocabulary) -> tuple[dict[str, Outline], list[ExanteError]]:
@@ -135,11 +140,21 @@ def _overridden_methods(study: Study, own: Vocabulary) -> Iterator[ExanteError]:
 def _unfinished(outline: Outline) -> Iterator[ExanteError]:
     clause = outline.clause
     concludes = [bound.sentence.keyword == "Then" for bound in outline.steps]
+    for name in outline.open_choices:
+        yield PlanError(f'The choice of a method is not ended. Add: "{name}" is the METHOD otherwise', clause.place)
+    if clause.kind == "scope" and not clause.steps:
+        return  # Its description is its scope.
     if all(step.in_background for step in clause.steps):
         yield PlanError(f"{clause.id} has no steps. Write what it does, with Given, When or Then.", clause.place)
     elif clause.kind in _FIRST_RULE and not any(concludes):
         cause = f"{clause.id} has no verdict rule. End it with: Then {_FIRST_RULE[clause.kind]} ..."
         yield PlanError(cause, clause.place)
+    elif clause.kind == "exclusion" and not (outline.opaque or outline.design & {"exclusions", "no exclusions"}):
+        yield PlanError(
+            f'{clause.id} excludes nothing: "only rows" ends with its clause. '
+            'Write: rows where ... are excluded as "REASON", or: no rows are excluded',
+            clause.place,
+        )
     elif concludes != sorted(concludes):
         late = outline.steps[concludes.index(False, concludes.index(True))].step
         yield PlanError("This step comes after a verdict rule. Move it above the rules.", late.place)

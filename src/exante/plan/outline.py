@@ -1,17 +1,22 @@
 """What a clause reads and makes, worked out from its sentences without any data."""
 
+import ast
 import inspect
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
-from exante.errors import Place, PlanError, nearest, suggest
-from exante.plan.expressions import Expression, Reference
-from exante.plan.study import Clause, Step
-from exante.plan.vocabulary import F, Sentence, Vocabulary
+from exante.errors import Place, PlanError, nearest, quoted, suggest
+from exante.plan.expressions import Expression, Reference, items, leaves, reference_of
+from exante.plan.study import UNJUDGED, VERDICTS_OF_KIND, Clause, Step
+from exante.plan.vocabulary import F, Method, Sentence, Vocabulary
 
 COUNTERS = ("spend", "calls", "failures_in_a_row", "elapsed_seconds")
 """What a stopping rule can read of a collection."""
+_HOW_TO_GET = {
+    **dict.fromkeys(("low", "high"), 'For an interval, first write: 2000 bootstrap draws of "COLUMN" with seed 1'),
+    "adjusted_p": 'First write: the p-values of "NAME" are adjusted by Holm',
+}
 
 
 @dataclass(frozen=True)
@@ -35,6 +40,16 @@ class Rule:
     place: Place
     reason: str | None = None
     """Given by a study's Python, which has no condition to show."""
+
+
+@dataclass(frozen=True)
+class Claim:
+    """What a scope clause allows or bars."""
+
+    text: str
+    allows: bool
+    condition: Expression | None
+    place: Place
 
 
 @dataclass(frozen=True)
@@ -72,7 +87,15 @@ class Outline:
     results: dict[str, set[str] | None] = field(default_factory=dict)
     """Each result's fields; None where only running it can tell."""
     needs: set[str] = field(default_factory=set)
-    """The earlier clauses whose tables or results it uses."""
+    """The earlier clauses whose results it uses."""
+    table_sources: set[str] = field(default_factory=set)
+    """The earlier clauses that make or change the tables that it uses."""
+    unseen_tables: set[str] = field(default_factory=set)
+    """The tables that it uses, and that only an earlier clause's Python can have made."""
+    names: set[str] = field(default_factory=set)
+    """Every name and label that its steps use."""
+    open_choices: dict[str, list[Method]] = field(default_factory=dict)
+    """The results whose method is chosen by a condition, until "otherwise" ends the choice."""
     rules: list[Rule] = field(default_factory=list)
     can_fail: bool = False
     """Whether a step of its own fails a gate when the data is wrong, so that the gate needs no rule with "if"."""
@@ -121,7 +144,16 @@ class Outline:
         sources = [other for other in self.earlier.values() if name in other.changes]
         if name not in self.tables:
             sources += [other for other in self.earlier.values() if name in other.tables][:1]
-        self.needs |= {other.clause.id for other in sources}
+        self.table_sources |= {other.clause.id for other in sources}
+        self.unseen_tables |= {name} if unseen and not self.opaque else set()
+
+    def derive_table(self, name: str) -> None:
+        """Note that this step keeps the current table under a name. Only a Background meets its own step again."""
+        for outline in (*self.earlier.values(), self):
+            if name in outline.tables and (place := outline.tables[name].step.place) != self.step.place:
+                raise PlanError(f'The table "{name}" is defined at {place}. Use another name.')
+        self.tables[name], self.table = self.steps[-1], name
+        self.use_table(name)
 
     def current_table(self) -> str:
         if self.table is None and not self.opaque:
@@ -132,19 +164,66 @@ class Outline:
         if name in self.results or name in self.clause_ids:
             owner = "a result of this clause" if name in self.results else "a clause"
             raise PlanError(f'"{name}" already names {owner}. Give this result another name.')
+        if "." in name or name == "verdict":
+            raise PlanError(f'A result cannot be named "{name}", which would read as a field. Give it another name.')
         self.results[name] = fields
+
+    def add_rule(self, rule: Rule) -> None:
+        if self.rules and self.rules[-1].condition is None:
+            raise PlanError('No rule is tried after one that says "otherwise". Move this one above it.')
+        if rule.condition is None and not (self.rules or self.opaque or self.can_fail):
+            raise PlanError('"Otherwise" alone gives one verdict whatever the data. Put a rule with "if" above it.')
+        self.rules.append(rule)
+        self.require_one_value(rule.condition)
+
+    def require_one_value(self, condition: Expression | None) -> None:
+        """Outside its aggregates, a rule may name only results."""
+        for reference in map(reference_of, leaves(condition.tree) if condition else ()):
+            if reference and not self.read(reference):
+                raise self.unknown(reference)
+
+    def whole_result(self, reference: Reference) -> tuple[str, str] | None:
+        """The clause and the result, if the reference names a result and no field of it."""
+        *owner, name = reference.path
+        outline = self.earlier.get(owner[0]) if len(owner) == 1 else None if owner else self
+        return (outline.clause.id, name) if outline and name in outline.results else None
+
+    def fields_of(self, clause: str, result: str) -> set[str] | None:
+        return self.earlier.get(clause, self).results[result]
+
+    def adjuster_of(self, result: str) -> str | None:
+        """The clause whose family takes in another clause's result, such as "H1.lift"."""
+        return next((o.clause.id for o in (*self.earlier.values(), self) if result in o.results), None)
+
+    def read_all(self, expression: Expression) -> None:
+        """Check the results and verdicts that an expression reads."""
+        self.names |= expression.labels() | {str(reference) for reference in expression.references()}
+        for reference in expression.references():
+            self.read(reference)
+        for node in (node for node in ast.walk(expression.tree) if isinstance(node, ast.Compare)):
+            sides = [item for side in (node.left, *node.comparators) for item in items(side)]
+            paths = [reference.path for reference in map(reference_of, sides) if reference]
+            words = [str(side.value) for side in sides if isinstance(side, ast.Constant)]
+            for other in (self.earlier[p[0]].clause for p in paths if p[0] in self.earlier and p[1:] == ("verdict",)):
+                known = (*VERDICTS_OF_KIND[other.kind], *UNJUDGED)
+                if wrong := [word for word in words if word not in known]:
+                    raise PlanError(f'The verdict of {other.id} is never "{wrong[0]}". Use one of {quoted(known)}.')
 
     def read(self, reference: Reference) -> bool:
         """Check a reference to a result. False if it names none, and so must be a column."""
         head, *rest = reference.path
+        if head in self.open_choices:
+            raise PlanError(f'"{head}" has no method yet. End its choice first: "{head}" is the METHOD otherwise')
         if head in self.results:
             self._check_field(head, self.results[head], rest)
         elif head in self.earlier and rest:
             other = self.earlier[head]
             self.needs.add(head)
-            if rest[0] in other.results:
+            if rest[1:] == ["adjusted_p"] and (adjuster := self.adjuster_of(f"{head}.{rest[0]}")):
+                self.needs.add(adjuster)
+            elif rest[0] in other.results:
                 self._check_field(f"{head}.{rest[0]}", other.results[rest[0]], rest[1:])
-            elif not other.opaque:
+            elif not other.opaque and rest != ["verdict"]:
                 raise PlanError(f'{head} has no result "{rest[0]}". {suggest(rest[0], other.results)}')
         elif head in self.clause_ids and rest:
             raise PlanError(f"{head} does not run before {self.clause.id}. A clause reads only earlier clauses.")
@@ -169,10 +248,11 @@ class Outline:
     def _check_field(result: str, fields: set[str] | None, rest: list[str]) -> None:
         name = ".".join(rest)
         if name and fields is not None and name not in fields:
-            raise PlanError(f'The result "{result}" has no "{name}". {suggest(name, sorted(fields))}')
+            remedy = _HOW_TO_GET.get(name) or suggest(name, sorted(fields))
+            raise PlanError(f'The result "{result}" has no "{name}". {remedy}')
 
 
-_OUTLINERS: dict[Callable[..., None], Callable[..., object]] = {}
+_OUTLINERS: dict[Callable[..., object], Callable[..., object]] = {}
 
 
 def outlined_by(outliner: Callable[..., object]) -> Callable[[F], F]:
@@ -189,8 +269,11 @@ def add_step(outline: Outline, bound: BoundStep) -> None:
     """Extend the outline by one step, or raise what is wrong with it."""
     outline.steps.append(bound)
     for value in bound.values:
-        for reference in value.references() if isinstance(value, Expression) else ():
-            outline.read(reference)
+        if isinstance(value, Expression):
+            outline.read_all(value)
+        else:
+            outline.names |= {item for item in (value if isinstance(value, list) else [value]) if isinstance(item, str)}
+    outline.names |= {cell for row in bound.step.table or () for cell in row}
     if outliner := _OUTLINERS.get(bound.sentence.function):
         wanted = inspect.signature(outliner).parameters
         outliner(outline, **{name: value for name, value in bound.named.items() if name in wanted})

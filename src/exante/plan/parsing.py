@@ -3,6 +3,7 @@
 import keyword
 import re
 from dataclasses import dataclass, field
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -21,6 +22,11 @@ def parse_study(folder: StudyFolder) -> tuple[Study, list[ExanteError]]:
     reader = _Reader(folder)
     for file in folder.features:
         reader.read(file)
+    for first, second in pairwise(folder.features):
+        a, b = (re.match(r"(\D*)(\d+)", file.name) for file in (first, second))
+        if a and b and first.parent == second.parent and a[1] == b[1] and int(a[2]) > int(b[2]):
+            cause = f"Files run in name order, so this one would run after {first.name}. Pad its number with zeros."
+            reader.problems.append(PlanError(cause, Place(folder.relative(second), 1)))
     title = reader.titles[0] if reader.titles else folder.name
     return Study(folder.name, title, tuple(reader.clauses.values()), tuple(reader.prose)), reader.problems
 

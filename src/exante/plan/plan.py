@@ -6,7 +6,6 @@ from functools import cached_property
 from exante.digests import content_digest
 from exante.errors import ExanteError
 from exante.plan.code import imported_files
-from exante.plan.expressions import Expression
 from exante.plan.outline import DataFile, Outline
 from exante.plan.study import Study
 from exante.plan.workspace import StudyFolder
@@ -28,12 +27,9 @@ class Plan:
         return {file.path: file for file in sorted(files, key=lambda file: (bool(file.sha256), bool(file.url)))}
 
     @cached_property
-    def labels(self) -> frozenset[str]:
-        """Every text that its steps quote."""
-        found: set[str] = set()
-        for value in (v for outline in self.outlines.values() for step in outline.steps for v in step.values):
-            found |= value.labels() if isinstance(value, Expression) else {value} if isinstance(value, str) else set()
-        return frozenset(found)
+    def names(self) -> frozenset[str]:
+        """Every name and label that its steps use."""
+        return frozenset(name for outline in self.outlines.values() for name in outline.names)
 
     @cached_property
     def digest(self) -> str:

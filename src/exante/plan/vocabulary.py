@@ -11,20 +11,20 @@ from typing import Any, TypeVar
 import parse
 
 from exante.errors import PlanError, suggest
+from exante.plan.designs import DESIGNS, OUTCOMES
 from exante.plan.expressions import parse_expression
 from exante.plan.options import Option, options_of
 
 F = TypeVar("F", bound=Callable[..., Any])
 _NAME = r'"[^"]+"'
 
-DESIGNS = ("one sample", "two arms", "pairs")
-"""The shapes in which a method can take its data."""
-
 _TYPES: dict[str, tuple[str, Callable[[str], object]]] = {
     "Name": (_NAME, lambda text: text[1:-1].strip()),
     "Columns": (rf"{_NAME}(?:(?:,? and |, ){_NAME})*", lambda text: [n[1:-1].strip() for n in re.findall(_NAME, text)]),
     "Expression": (r".+", parse_expression),
+    "Text": (r'".+?"', lambda text: text[1:-1].strip()),
     "Method": (r'(?:(?! if | otherwise$)[^"])+', str),
+    "Word": (r"[\w\u2013-]+", lambda text: text.replace("\u2013", "-")),
     "Count": (r"\d{1,3}(?:,\d{3})+|\d{1,20}", lambda text: int(text.replace(",", ""))),
     "Number": (r"-?\d+(?:\.\d+)?(?:e-?\d+)?", float),
 }
@@ -52,7 +52,7 @@ class Sentence:
 
     pattern: str
     keyword: str
-    function: Callable[..., None]
+    function: Callable[..., object]
     preset: dict[str, Any]
     """Arguments that the wording implies."""
 
@@ -76,7 +76,7 @@ class Sentence:
 
         def placeholder(match: re.Match[str]) -> str:
             word = match[1].upper()
-            return f'"{word}"' if match[2] in ("Name", "Columns") else word
+            return f'"{word}"' if match[2] in ("Name", "Columns", "Text") else word
 
         return re.sub(r"\{(\w*):?(\w*)[^}]*\}", placeholder, self.pattern)
 
@@ -99,10 +99,12 @@ class Method:
     design: str
     """Which arrays it takes: one of `DESIGNS`."""
     outcome: str
-    """What the outcome is read as: "number", "truth" or "label"."""
+    """What the outcome is read as: one of `OUTCOMES`. A category is a label or point on a scale, as a number."""
     fields: tuple[str, ...] | None
     """What its results have besides `estimate` and `n`; None where only running it can tell."""
     example: str = ""
+    tally: Callable[..., Any] | None = None
+    """From the same arguments to the sums on which the estimate depends. With it the bootstrap needs no loop."""
 
     @property
     def options(self) -> dict[str, Option]:
@@ -172,14 +174,15 @@ def method(
     outcome: str = "number",
     fields: tuple[str, ...] | None = None,
     example: str = "",
+    tally: Callable[..., Any] | None = None,
 ) -> Callable[[F], F]:
     """Declare a method. The function takes the design's arrays, and its keyword-only parameters are the options."""
-    for word, choices in ((design, DESIGNS), (outcome, ("number", "truth", "label"))):
+    for word, choices in ((design, DESIGNS), (outcome, OUTCOMES)):
         if word not in choices:
             raise PlanError(f'A method cannot take "{word}". {suggest(word, choices)}')
 
     def record(function: F) -> F:
-        _receiving[-1].methods.append(Method(name, function, design, outcome, fields, example))
+        _receiving[-1].methods.append(Method(name, function, design, outcome, fields, example, tally))
         return function
 
     return record

@@ -1,11 +1,13 @@
 """Find the studies in a workspace. The plugin imports this in every project, so it stays light."""
 
 import re
+from difflib import get_close_matches
 from pathlib import Path
 from typing import NamedTuple
 
 KINDS = ("gate", "stopping", "collection", "exclusion", "hypothesis", "description", "decision", "scope")
 _KIND_TAG = re.compile(rf"^\s*(?:@\S+[ \t]*)*?@(?:{'|'.join(KINDS)})(?![^\s@])".encode(), re.MULTILINE | re.IGNORECASE)
+_LOADS = re.compile(rb'the table "[^"]+" (?:from "|is\b)')
 
 
 class StudyFolder(NamedTuple):
@@ -32,7 +34,12 @@ class StudyFolder(NamedTuple):
     def is_study(self) -> bool:
         """Whether a scenario carries a kind tag. Other projects' features have none."""
         # Without its NULs, a plan saved as UTF-16 is still found, and so gets an error and not silence.
-        return any(_KIND_TAG.search(file.read_bytes().replace(b"\0", b"")) for file in self.features)
+        text = b"\n".join(file.read_bytes().replace(b"\0", b"") for file in self.features)
+        if _KIND_TAG.search(text):
+            return True
+        # So is one that loads a table, and whose only kind is misspelt.
+        tags = re.findall(r"@(\w+)", text.decode(errors="replace").lower()) if _LOADS.search(text) else []
+        return any(get_close_matches(tag, KINDS, cutoff=0.8) for tag in tags)
 
     def relative(self, path: Path) -> str:
         return path.relative_to(self.root).as_posix()

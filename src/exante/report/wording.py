@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from exante.errors import counted
+from exante.errors import counted, quoted
 from exante.figures import figure
 from exante.run.record import ClauseRecord, Derivation, Record
 
@@ -38,6 +38,10 @@ def estimate(row: dict[str, Any], derivation: Derivation) -> str:
     for field, label in (("p", "p"), ("adjusted_p", "adjusted p"), ("n", "n")):
         if field in row and (value is not None or field == "n"):
             parts.append(f"{label} = {figure(row[field])}")
+    if row.get("prevalence") is not None:
+        parts.append(f"prevalence {figure(row['prevalence'], 3)}")
+    parts += [f"by the {row['method']}"] if row.get("method") else []
+    parts += ["DEGENERATE interval"] if row.get("degenerate") else []
     return ", ".join(parts) + (f" ({row['reason']})" if row.get("reason") else "")
 
 
@@ -64,7 +68,13 @@ def estimates(clause: ClauseRecord, most: int) -> Iterator[str]:
 def outcomes(clause: ClauseRecord) -> Iterator[str]:
     """What the clause found or did, beyond its results."""
     for rule in clause.exclusions:
-        yield f'Excluded {counted(rule.excluded, "row")} as "{rule.reason}"; {rule.remaining:,} left in "{rule.table}".'
+        rows = counted(rule.excluded, "row") + ("" if rule.units is None else f" ({rule.units:,} {quoted(rule.unit)})")
+        yield f'Excluded {rows} as "{rule.reason}"; {rule.remaining:,} left in "{rule.table}".'
+        yield from (f"  {arm}: {n.excluded:,} excluded, {n.remaining:,} left" for arm, n in rule.arms.items())
+    if clause.branch:
+        yield f"Decision: {clause.branch}"
+    for claim in clause.claims:
+        yield f'{claim.status.capitalize()}: "{claim.text}"' + (f" ({claim.reason})" if claim.reason else "")
     if clause.reason:
         yield clause.reason
     yield from (f"Warning: {warning}" for warning in clause.warnings)
@@ -80,7 +90,16 @@ def methods(clause: ClauseRecord) -> Iterator[str]:
             if value not in (None, (), [])
         ]
         how = f"computed as {derivation.expression}" if derivation.expression else derivation.method
-        yield "; ".join(filter(None, [f"{name}: {how}", *options, derivation.variant]))
+        parts = [f"{name}: {how}", *options, derivation.variant]
+        if drawn := derivation.bootstrap:
+            within = f" within {quoted(drawn.within)}" if drawn.within else ""
+            parts.append(
+                f"the interval is the percentile bootstrap's, in place of any other: {drawn.draws:,} draws of "
+                f"{drawn.clusters:,} {quoted(drawn.of) or 'rows'}{within}, seed {drawn.seed}, quantiles of type 7"
+            )
+        if family := derivation.family:
+            parts.append(f"adjusted by {family.method} in a family of {family.size}: {', '.join(family.members)}")
+        yield "; ".join(filter(None, parts))
 
 
 def script(clause: ClauseRecord) -> Iterator[str]:

@@ -1,6 +1,6 @@
 """Which earlier clause, if any, keeps a clause from being executed."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
 from exante.plan.outline import Outline
@@ -18,7 +18,7 @@ _PHRASES = {
 
 class Obstacle(NamedTuple):
     verdict: str
-    """What the clause becomes: blocked, or not run."""
+    """What the clause becomes: blocked or not run; or undecided, if it is never blocked and lacks a table."""
     cause: ClauseRecord
 
     @property
@@ -27,11 +27,18 @@ class Obstacle(NamedTuple):
         return f"{phrase}: {self.cause.reason}" if self.verdict == "not run" else phrase
 
 
-def obstacle_to(outline: Outline, done: dict[str, ClauseRecord]) -> Obstacle | None:
-    if outline.clause.kind in NEVER_BLOCKED:
-        return None
-    found = [_traced(record, done) for record in _in_the_way(outline, done)]
-    return min(found, key=lambda obstacle: obstacle.verdict != "blocked", default=None)
+def obstacle_to(outline: Outline, done: dict[str, ClauseRecord], tables: Collection[str]) -> Obstacle | None:
+    """`tables` are those that earlier clauses have made."""
+    sources = set(outline.table_sources)
+    if not outline.unseen_tables <= set(tables):
+        sources |= {name for name, earlier in outline.earlier.items() if earlier.opaque}
+    lacking = [record for name, record in done.items() if name in sources and not record.ran_through]
+    if outline.clause.kind not in NEVER_BLOCKED:
+        found = [_traced(record, done) for record in (*_in_the_way(outline, done), *lacking)]
+    else:
+        found = [_traced(record, done) for record in lacking]
+        found = [o._replace(verdict="undecided") if o.verdict == "blocked" else o for o in found]
+    return min(found, key=lambda obstacle: obstacle.verdict == "not run", default=None)
 
 
 def _in_the_way(outline: Outline, done: dict[str, ClauseRecord]) -> Iterator[ClauseRecord]:
@@ -45,7 +52,7 @@ def _in_the_way(outline: Outline, done: dict[str, ClauseRecord]) -> Iterator[Cla
         elif watches and record.blocked_by and done[record.blocked_by].kind != "gate":
             # A gate blocked by another gate leaves the guarding to that one. Here there is none to leave it to.
             yield record
-        elif record.id in outline.needs and any(step.status != "done" for step in record.steps):
+        elif record.id in outline.needs and not record.ran_through:
             yield record
 
 

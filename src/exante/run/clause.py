@@ -1,23 +1,40 @@
 """The clause that is being executed: what every step receives."""
 
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
+from typing import Any, NamedTuple
 
 import polars as pl
 
 from exante.errors import ExanteError, Place, PlanError, quoted
-from exante.plan.expressions import Expression, Reference, is_aggregate, leaves
-from exante.plan.outline import COUNTERS, Outline, Rule
+from exante.plan.expressions import Expression
+from exante.plan.outline import Claim, Outline, Rule
 from exante.plan.plan import Plan
 from exante.plan.study import VERDICTS_OF_KIND
+from exante.plan.vocabulary import Method
 from exante.run.design import Design
 from exante.run.record import ClauseRecord, Derivation
+from exante.run.references import look_up
+from exante.run.resampling import Resampling
 from exante.run.store import Store
-from exante.tables.evaluation import Evaluation, Scope
+from exante.tables.evaluation import Evaluation
+from exante.tables.given import given_table, with_given_column
+from exante.tables.groups import Grouping
 from exante.tables.results import ResultTable
+from exante.tables.scope import Scope
 from exante.tables.table import WEIGHT, Table
 from exante.tables.values import Values
+
+
+class Choice(NamedTuple):
+    """A method, and the condition under which a result takes it."""
+
+    method: Method
+    stated: dict[str, Any]
+    condition: Expression | None
 
 
 @dataclass
@@ -34,6 +51,13 @@ class RunningClause:
     rules: list[Rule] = field(default_factory=list)
     tables: dict[str, Table] = field(default_factory=dict)
     current: str | None = None
+    merged: set[str] = field(default_factory=set)
+    """The other tables that have been joined or added to one of its own."""
+    choices: dict[str, list[Choice]] = field(default_factory=dict)
+    claims: list[Claim] = field(default_factory=list)
+    resampling: Resampling | None = None
+    awaits: str | None = None
+    """A clause that was not run, and that this one has tried to read."""
 
     @property
     def root(self) -> Path:
@@ -59,12 +83,51 @@ class RunningClause:
     def scope(self) -> Scope:
         return Scope(
             table=self.tables.get(self.current or ""),
-            lookup=self._look_up,
+            lookup=partial(look_up, self),
             results=list(self.results),
             grouping=self.design.grouping,
-            planned=self.plan.labels,
             warn=self.warn,
         )
+
+    def table_named(self, name: str) -> Table:
+        """A table as this clause has it, or else as earlier clauses left it."""
+        for source in self.store.outdated_sources(name):
+            self.warn(f'"{name}" was made before rows were excluded from "{source}", and does not reflect that.')
+        return self.tables.get(name) or self.store.get(name)
+
+    def keep(self, name: str, table: Table) -> None:
+        """Make a table last for later clauses, and make it current."""
+        self.store.keep(replace(table, name=name), {table.name, *self.merged} - {name}, self.place)
+        self.tables.pop(name, None)
+        self.table = self.table_named(name)
+
+    @property
+    def rows(self) -> pl.DataFrame:
+        """The current table's columns as they are written. For a study's own step."""
+        return self.table.frame.select(self.table.columns)
+
+    def column(self, name: str, kind: str = "label") -> list[Any]:
+        """A column read as "number", "truth" or "label", with None where it is missing. For a study's own step."""
+        if kind not in ("number", "truth", "label"):
+            raise PlanError(f'A column cannot be read as "{kind}". Use "number", "truth" or "label".')
+        return self.table.values(name).read_as(kind).to_list()
+
+    def add_column(self, name: str, values: Iterable[Any]) -> None:
+        """Add a column, one value to a row, for this clause. For a study's own step."""
+        self.table = with_given_column(self.table, name, values)
+
+    def add_table(self, name: str, rows: Any) -> None:
+        """Make a lasting table of a list of dicts, a dict of lists or a data frame. For a study's own step."""
+        self.merged |= set(self.tables)
+        self.keep(name, given_table(name, rows))
+
+    def start_resampling(self) -> Resampling | None:
+        """The clause's draws, if it has a bootstrap. They are made for its first result."""
+        if self.design.bootstrap and self.resampling is None:
+            self.resampling = Resampling(self.design.bootstrap, self.table, self.warn)
+            if not self.design.bootstrap.clusters:
+                self.table = self.resampling.table
+        return self.resampling
 
     def evaluate(self, expression: Expression) -> Evaluation:
         return Evaluation(expression, self.scope)
@@ -86,22 +149,23 @@ class RunningClause:
             raise PlanError(f'A {self.record.kind} cannot be "{verdict}". Use one of {quoted(allowed)}.')
         self.rules.append(Rule(verdict, None, None, self.place, reason))
 
-    def derive(self, name: str, expression: Expression) -> None:
+    def derive(self, name: str, make: Callable[[Scope], pl.Series], *, row_by_row: bool = True) -> None:
         """Add a column, for this clause."""
-        before = self.table
-        self.table = before.with_column(name, self.evaluate(expression).for_rows().series)
+        before, scope = self.table, self.scope
+        self.table = before.with_column(name, make(scope))
         if before.unfiltered is not None:
             # The filtered-out rows get it too where they can, so that their groups stay in being.
             unfiltered = before.unfiltered.drop(name, strict=False)
-            if not any(map(is_aggregate, leaves(expression.tree))):
-                with suppress(ExanteError):
-                    scope = replace(self.scope, table=before.whole, warn=lambda _: None)
-                    unfiltered = unfiltered.with_columns(Evaluation(expression, scope).for_rows().series.alias(name))
+            with suppress(ExanteError):
+                if row_by_row:
+                    column = make(replace(scope, table=before.whole, warn=lambda _: None))
+                    unfiltered = unfiltered.with_columns(column.alias(name))
             self.table = replace(self.table, unfiltered=unfiltered)
 
-    def rows_where(self, condition: Expression) -> pl.Series:
+    def rows_where(self, condition: Expression, within: Sequence[str] = ()) -> pl.Series:
         """Whether each row meets the condition. No row may be undefined, for it would vanish uncounted."""
-        evaluation = self.evaluate(condition)
+        columns = tuple(dict.fromkeys((*self.design.grouping.columns, *within)))
+        evaluation = Evaluation(condition, replace(self.scope, grouping=Grouping(columns, limited=False)))
         values: Values = evaluation.for_rows()
         truths = values.truths()
         if truths.has_nulls():
@@ -116,28 +180,10 @@ class RunningClause:
         self.results[name] = result
         self.record.results[name] = result.rows()
         self.record.derivations[name] = derivation
+        if self.resampling:
+            self.resampling.warn_about(name, result)
 
     def warn_if_tally_is_uncounted(self) -> None:
         tally = self.store.weights.get(self.current or "")
         if tally and WEIGHT not in self.table.frame and self.table.find(tally[0]):
             self.warn(f'Each row of "{self.current}" counts once here, and "{tally[0]}" times in {tally[1]}.')
-
-    def _look_up(self, reference: Reference) -> tuple[ResultTable, str] | None:
-        head, *rest = reference.path
-        table = self.tables.get(self.current or "")
-        if head in self.results:
-            if table and str(reference) in table.columns:
-                raise PlanError(f'"{reference}" is both a column of "{table.name}" and a result. Rename the result.')
-            return self.results[head], ".".join(rest) or "estimate"
-        if head in self.earlier and rest:
-            return self.earlier[head].result(rest[0]), ".".join(rest[1:]) or "estimate"
-        if self.record.kind == "stopping" and str(reference) in COUNTERS and not (table and table.find(head)):
-            self.note("exante has collected nothing for this study, so its counters are 0.")
-            return ResultTable.single(0.0), "estimate"
-        return None
-
-    def result(self, name: str) -> ResultTable:
-        """One of this clause's results, for a later clause."""
-        if name not in self.results:
-            raise PlanError(f'{self.record.id} has no result "{name}". It has {quoted(self.results) or "none"}.')
-        return self.results[name]

@@ -5,11 +5,12 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import combinations
 
-from exante.errors import ExanteError
+from exante.errors import ExanteError, Place
 from exante.figures import figure
-from exante.plan.expressions import items, leaves
+from exante.plan.expressions import Expression, items, leaves
 from exante.plan.outline import Rule
-from exante.tables.evaluation import Evaluation, Scope
+from exante.tables.evaluation import Evaluation
+from exante.tables.scope import Scope
 from exante.tolerance import TOLERANCE
 
 
@@ -23,7 +24,7 @@ class Judgement:
 def judge(rules: list[Rule], scope: Scope, default: str | None = None) -> Judgement:
     """The first rule that is true decides. One that is undefined stops the search."""
     # Every rule is evaluated, so that a fault in a late one does not wait for the data that reaches it.
-    tried = [_try(rule, scope) for rule in rules]
+    tried = [try_at(rule.condition, scope, rule.place) for rule in rules]
     unmet: list[str] = []
     for rule, (holds, shown) in zip(rules, tried, strict=True):
         if rule.condition is None:
@@ -42,13 +43,14 @@ def _none_of(conditions: list[str]) -> str:
     return "; ".join(f"not true: {condition}" for condition in conditions)
 
 
-def _try(rule: Rule, scope: Scope) -> tuple[bool | None, str]:
-    if rule.condition is None:
+def try_at(condition: Expression | None, scope: Scope, place: Place) -> tuple[bool | None, str]:
+    """Try a condition that was written at this place. None always holds."""
+    if condition is None:
         return True, ""
     try:
-        return try_condition(Evaluation(rule.condition, scope))
+        return try_condition(Evaluation(condition, scope))
     except ExanteError as error:
-        raise error.at(rule.place) from None
+        raise error.at(place) from None
 
 
 def try_condition(evaluation: Evaluation) -> tuple[bool | None, str]:

@@ -17,6 +17,25 @@ class StepRecord(Stored):
     status: Literal["done", "stopped here", "skipped"] = "skipped"
 
 
+class Draws(Stored):
+    """The bootstrap that gave a result its interval."""
+
+    draws: int
+    of: list[str]
+    """The columns that name a cluster; none if rows were drawn."""
+    within: list[str]
+    clusters: int
+    seed: int
+
+
+class Family(Stored):
+    """The p-values that were adjusted together."""
+
+    method: str
+    size: int
+    members: list[str]
+
+
 class Derivation(Stored):
     """How a result was obtained."""
 
@@ -29,6 +48,21 @@ class Derivation(Stored):
     """The conventions by which it may differ from another tool."""
     design: dict[str, Any] = {}
     """The table, outcome, comparison and groups that it used."""
+    bootstrap: Draws | None = None
+    family: Family | None = None
+
+
+class ArmCount(Stored):
+    excluded: int
+    remaining: int
+
+
+class ClaimRecord(Stored):
+    text: str
+    status: str
+    """Allowed, not allowed, barred, not barred or undecided."""
+    reason: str = ""
+    """Its condition, with the numbers filled in."""
 
 
 class Exclusion(Stored):
@@ -40,6 +74,11 @@ class Exclusion(Stored):
     excluded: int
     remaining: int
     """Rows left in the whole table."""
+    unit: list[str] = []
+    """The columns that name a unit, if whole ones were excluded."""
+    units: int | None = None
+    arms: dict[str, ArmCount] = {}
+    """The rows in each arm."""
 
 
 class ClauseRecord(Stored):
@@ -55,6 +94,9 @@ class ClauseRecord(Stored):
     verdict: str = "undecided"
     word: str | None = None
     """The author's word for the verdict."""
+    branch: str | None = None
+    """What a decision came to."""
+    claims: list[ClaimRecord] = []
     reason: str = ""
     """The deciding rule with its numbers filled in, or why there is no verdict."""
     blocked_by: str | None = None
@@ -68,6 +110,11 @@ class ClauseRecord(Stored):
     warnings: list[str] = []
     """What a reader should weigh before trusting the verdict."""
     steps: list[StepRecord] = []
+
+    @property
+    def ran_through(self) -> bool:
+        """Whether every step was executed, so that later clauses can use its tables and results."""
+        return all(step.status == "done" for step in self.steps)
 
     @property
     def breaks_protocol(self) -> bool:

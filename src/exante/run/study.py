@@ -4,15 +4,14 @@ import platform
 from collections.abc import Collection
 from importlib.metadata import version
 
-from exante.errors import BreachError, EvidenceMissingError, ExanteError, Place
+from exante.errors import BreachError, EvidenceMissingError, ExanteError, Place, PlanError
 from exante.plan.code import explain_crash
 from exante.plan.outline import Outline
 from exante.plan.plan import Plan
-from exante.plan.study import VERDICTS_OF_KIND
 from exante.run.blocking import obstacle_to
 from exante.run.clause import RunningClause
+from exante.run.concluding import conclude
 from exante.run.evidence import Evidence
-from exante.run.judging import judge
 from exante.run.record import ClauseRecord, Record, StepRecord
 from exante.run.store import Store
 
@@ -53,20 +52,23 @@ class StudyRun:
     def _execute(self, outline: Outline) -> RunningClause:
         running = RunningClause(self.plan, outline, self._store, dict(self._done), _blank_record(outline))
         record = running.record
-        if obstacle := obstacle_to(outline, {name: done.record for name, done in self._done.items()}):
+        if obstacle := obstacle_to(
+            outline, {name: done.record for name, done in self._done.items()}, self._store.tables
+        ):
             record.verdict, record.reason, record.blocked_by = obstacle.verdict, obstacle.reason, obstacle.cause.id
             return running
         try:
             for bound, step in zip(outline.steps, record.steps, strict=True):
                 step.status = "stopped here"
-                bound.sentence.function(running, *bound.unnamed, **bound.named)
+                if bound.sentence.function(running, *bound.unnamed, **bound.named) is not None:
+                    raise PlanError("What a step returns is not used. To give a verdict, call clause.decide(...).")
                 step.status = "done"
-            _conclude(running)
+            conclude(running)
         except KeyboardInterrupt:
             raise
         except BaseException as error:  # Also sys.exit and pytest.skip, by which a step could leave no verdict.
             self._explain(record, error, running.place)
-        running.tables.clear()
+        running.tables, running.resampling = {}, None
         return running
 
     def _explain(self, record: ClauseRecord, error: BaseException, place: Place) -> None:
@@ -97,13 +99,3 @@ def _blank_record(outline: Outline) -> ClauseRecord:
         place=str(clause.place),
         steps=[StepRecord(keyword=s.keyword, text=s.text, table=list(map(list, s.table or ()))) for s in clause.steps],
     )
-
-
-def _conclude(running: RunningClause) -> None:
-    record = running.record
-    if not running.rules and VERDICTS_OF_KIND[record.kind] == ("reported",):
-        record.verdict = "reported"
-        return
-    judgement = judge(running.rules, running.scope, default="held" if record.kind == "stopping" else None)
-    record.verdict, record.word, record.reason = judgement.verdict, judgement.word, judgement.reason
-    running.warn_if_tally_is_uncounted()

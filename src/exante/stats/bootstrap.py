@@ -19,7 +19,7 @@ from exante.stats.tallies import Tally
 Indices = NDArray[np.int64]
 _CELLS = 2_000_000
 """How many counts are held at once. Draws that fit whole are made cluster by cluster, and kept."""
-_Z = 2.576
+SEEDS_Z = 2.576
 """Monte Carlo ranges hold 99% of seeds."""
 
 
@@ -38,6 +38,8 @@ class Draws:
     def estimates(self, tallies: list[tuple[Indices, Tally]]) -> Numbers:
         """Each tally's estimate in each draw. A tally comes with the cluster of each of its cases."""
         clusters = len(self._levels[0])
+        if not tallies:
+            return np.empty((0, self.count))
         sums = [_by_cluster(cluster, tally.counts, clusters) for cluster, tally in tallies]
         if self._kept is None:
             classes = self._levels[-1]
@@ -63,10 +65,10 @@ class Draws:
                 )
         return np.concatenate(found, axis=1)
 
-    def weights(self, width: int) -> Iterator[Indices]:
-        """How often each cluster is drawn, some draws at a time. `width` is the caller's cost for one draw."""
+    def weights(self, step: int) -> Iterator[Indices]:
+        """How often each cluster is drawn, `step` draws at a time."""
         self._refine(np.arange(len(self._levels[0])))
-        for counts in self._counts(_CELLS // max(width, len(self._levels[0]))):
+        for counts in self._counts(step):
             yield counts[:, self._levels[-1]]
 
     def _refine(self, classes: Indices) -> None:
@@ -170,7 +172,7 @@ def percentile_interval(draws: Numbers, confidence: float) -> Interval:
     if not len(defined):
         return Interval(None, None, len(draws), degenerate=False)
     tail = (1 - confidence) / 2
-    error = _Z * np.sqrt(tail * (1 - tail) / len(defined))
+    error = SEEDS_Z * np.sqrt(tail * (1 - tail) / len(defined))
     shares = np.clip([[q, q - error, q + error] for q in (tail, 1 - tail)], 0, 1)
     low, high = (Range(*map(float, row)) for row in np.quantile(defined, shares))
     return Interval(low, high, len(draws) - len(defined), is_constant(defined))

@@ -33,11 +33,26 @@ def of_mean(x: Numbers, **_: object) -> Tally:
     return Tally(np.array(_parts(x.astype(float))).T, _mean)
 
 
-def of_paired_difference(a: Numbers, b: Numbers, **_: object) -> Tally:
-    return of_mean(_gap(a.astype(float), b.astype(float)))
-
-
-def of_difference(x: Numbers, first: Truths, **_: object) -> Tally:
-    parts = _parts(x.astype(float))
+def of_difference(a: Numbers, b: Numbers, paired: bool = False, **_: object) -> Tally:
+    """Of means or rates. The cases are the pairs, or else the first arm and then the second."""
+    if paired:
+        return of_mean(_gap(a.astype(float), b.astype(float)))
+    parts, first = _parts(np.r_[a, b].astype(float)), np.arange(len(a) + len(b)) < len(a)
     counts = np.array([*(part * first for part in parts), *(part * ~first for part in parts)]).T
     return Tally(counts, lambda sums: _gap(_mean(sums[:, :3]), _mean(sums[:, 3:])))
+
+
+def of_paired_difference(a: Numbers, b: Numbers, **_: object) -> Tally:
+    return of_difference(a, b, paired=True)
+
+
+AGGREGATES = ("count", "sum", "mean")
+
+
+def of_aggregate(name: str, x: Numbers, weights: Numbers, undefined: Truths) -> Tally:
+    """One of AGGREGATES. A draw that takes an undefined value is undefined."""
+
+    def finish(sums: Numbers) -> Numbers:
+        return np.where(sums[:, 3] > 0, np.nan, _mean(sums) if name == "mean" else _gap(sums[:, 0], sums[:, 1]))
+
+    return Tally(np.array([*_parts(x), undefined]).T * weights[:, None], finish)

@@ -5,5 +5,15 @@ from importlib import import_module
 from exante.plan.vocabulary import STOCK, declaring_into
 
 with declaring_into(STOCK):
-    for _section in ("data", "shaping", "exclusions", "design", "results", "verdicts", "methods"):
+    for _section in (
+        "data",
+        "shaping",
+        "subsets",
+        "exclusions",
+        "design",
+        "results",
+        "verdicts",
+        "decisions",
+        "methods",
+    ):
         import_module(f"exante.steps.{_section}")

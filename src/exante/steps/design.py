@@ -1,13 +1,14 @@
 """Design"""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 from exante.errors import PlanError
 from exante.plan.outline import Outline, outlined_by
 from exante.plan.vocabulary import given
 from exante.run.clause import RunningClause
 from exante.run.design import Comparison, Ratings
-from exante.tables.groups import Grouping
+from exante.stats.models.terms import parse_terms
+from exante.tables.groups import SIDES, Grouping, describing
 
 
 def _states(part: str) -> Callable[[Outline], None]:
@@ -71,8 +72,43 @@ def name_ratings(clause: RunningClause, unit: list[str], coder: list[str]) -> No
     clause.design.ratings = Ratings(unit, coder)
 
 
+@given("rows clustered by {columns:Columns}")
+@outlined_by(_states("clusters"))
+def name_clusters(clause: RunningClause, columns: list[str]) -> None:
+    """Name the clusters of a model: for its random intercept, or for its clustered errors.
+
+    Example:
+        And rows clustered by "site"
+    """
+    clause.design.clusters = columns
+
+
+def _outline_predictors(outline: Outline, terms: str) -> None:
+    outline.names |= {variable.name for variable in parse_terms(terms).variables}
+    outline.design.add("predictors")
+
+
+@given("the predictors {terms}")
+@outlined_by(_outline_predictors)
+def name_predictors(clause: RunningClause, terms: str) -> None:
+    """Give a model's terms as in R, with `+`, `*` and `:`. A bare name is a factor, and `number(x)` a slope.
+
+    A factor's reference is the second arm of the comparison, or else its first label, unless stated. A model's result
+    has a row for each `term`, which is read as `fit["arm=treated"].p`.
+
+    Example:
+        And the predictors factor(arm, reference="control") * site + number(pair)
+    """
+    clause.design.predictors = parse_terms(terms)
+
+
+def _outline_groups(outline: Outline) -> None:
+    outline.current_table()
+    outline.design.discard("pair")
+
+
 @given("for each {columns:Columns}")
-@outlined_by(Outline.current_table)
+@outlined_by(_outline_groups)
 def group_rows(clause: RunningClause, columns: list[str]) -> None:
     """Give results one row for each group, from here on. A group that this clause's filters emptied stays.
 
@@ -84,8 +120,42 @@ def group_rows(clause: RunningClause, columns: list[str]) -> None:
     clause.design.grouping = Grouping(tuple(dict.fromkeys(columns)))
 
 
+def _outline_pairs(outline: Outline, columns: list[str], within: Sequence[str] = ()) -> None:
+    outline.current_table()
+    if len({name.casefold() for name in (*columns, *within)}) < len(columns) + len(within):
+        raise PlanError("This names a column twice. Name each once.")
+    outline.design.add("pair")
+
+
+@given("for each pair of {columns:Columns} within {within:Columns}")
+@given("for each pair of {columns:Columns}")
+@outlined_by(_outline_pairs)
+def pair_levels(clause: RunningClause, columns: list[str], within: Sequence[str] = ()) -> None:
+    """Give results one row for each two levels of C, named `C_a` and `C_b` in order of label, over the rows of both.
+
+    A column that is constant within a level gets `_a` and `_b` too. A method that compares arms compares a with b.
+
+    Example:
+        Given the outcome "score"
+        And for each pair of "arm" within "site"
+        When "gap" is the Welch t test
+          | alternative | two-sided |
+    """
+    table, keys = clause.table, [*within, *columns]
+    for column in keys:
+        table.require(column)
+    described = {name[:-2] for name in clause.plan.names if name.endswith(SIDES) and not table.find(name)} - set(keys)
+    # A name that only another clause uses may be meant for other pairs.
+    attributes = [
+        name
+        for name in sorted(filter(table.find, described))
+        if any(name + side in clause.outline.names for side in SIDES) or describing(table, keys, name) is not None
+    ]
+    clause.design.grouping = Grouping(tuple(within), tuple(columns), tuple(attributes))
+
+
 @given("over all rows")
-@outlined_by(lambda outline: None)
+@outlined_by(lambda outline: outline.design.discard("pair"))
 def ungroup_rows(clause: RunningClause) -> None:
     """End `for each`. Aggregates then run over all rows, or over all the groups of an earlier result.
 

@@ -3,10 +3,9 @@
 from exante.errors import PlanError
 from exante.plan.expressions import Expression
 from exante.plan.outline import Outline, outlined_by
-from exante.plan.vocabulary import when
+from exante.plan.vocabulary import given, when
 from exante.run.clause import RunningClause
-from exante.run.record import Exclusion
-from exante.tables.table import ROW
+from exante.run.excluding import exclude
 
 
 def _outline_exclusion(outline: Outline) -> None:
@@ -32,19 +31,32 @@ def exclude_rows(clause: RunningClause, condition: Expression, reason: str) -> N
         @exclusion
         When rows where score < 2 are excluded as "floor"
     """
-    before = clause.table
-    rows = before.frame[ROW].filter(clause.rows_where(condition))
-    clause.store.exclude(before.name, rows)
-    clause.table = before.without(rows)
-    clause.record.exclusions.append(
-        Exclusion(
-            table=before.name,
-            reason=reason,
-            rule=condition.text,
-            excluded=before.size - clause.table.size,
-            remaining=clause.table.whole.size,
-        )
-    )
+    exclude(clause, condition, reason, [])
+
+
+@when("every {columns:Columns} where {condition:Expression} is excluded as {reason:Name}")
+@outlined_by(_outline_exclusion)
+def exclude_units(clause: RunningClause, columns: list[str], condition: Expression, reason: str) -> None:
+    """Remove whole units, with all their rows. Aggregates run within the unit, over the rows that `only rows` left.
+
+    Example:
+        @exclusion
+        When every "pair" where any(score < 2) is excluded as "floor"
+    """
+    exclude(clause, condition, reason, list(dict.fromkeys(columns)))
+
+
+@given("exclusions are counted by {columns:Columns}")
+@outlined_by(lambda outline: None)
+def count_by_arm(clause: RunningClause, columns: list[str]) -> None:
+    """Count what later exclusions remove in each arm. Without this, the arms are those of the comparison, if any.
+
+    Example:
+        @exclusion
+        Given exclusions are counted by "arm"
+        When rows where score < 2 are excluded as "floor"
+    """
+    clause.design.counted_by = list(dict.fromkeys(columns))
 
 
 @when("no rows are excluded")
@@ -57,3 +69,41 @@ def exclude_nothing(clause: RunningClause) -> None:
         When no rows are excluded
     """
     clause.record.reason = "no rows are excluded"
+
+
+def _outline_missing(outline: Outline) -> None:
+    if outline.clause.kind == "exclusion" and not outline.step.in_background:
+        raise PlanError("This policy ends with its clause. Put it in the Background, or in the clauses that it is for.")
+
+
+@given("incomplete units are left out", what="incomplete")
+@given("incomplete pairs are left out", what="incomplete")
+@given("rows with a missing outcome are left out", what="missing")
+@outlined_by(_outline_missing)
+def leave_out(clause: RunningClause, what: str) -> None:
+    """Let this clause's methods go without such cases, which are counted. A missing outcome takes its pair with it.
+
+    Aggregates in an expression follow no policy: give them `where=not missing(x)`.
+
+    Example:
+        Given the column "late" is score if score > 2 else None
+        And the outcome "late"
+        And rows with a missing outcome are left out
+        When "average" is the mean
+    """
+    clause.design.left_out.add(what)
+    clause.design.if_missing = None if what == "missing" else clause.design.if_missing
+
+
+@given("a missing outcome counts as {expression:Expression}")
+@outlined_by(_outline_missing)
+def fill_missing(clause: RunningClause, expression: Expression) -> None:
+    """Let this clause's methods take a value in place of a missing outcome. Such rows are counted.
+
+    Example:
+        Given the column "solved" is passed if score > 2 else None
+        And the outcome "solved"
+        And a missing outcome counts as false
+        When "share" is the rate
+    """
+    clause.design.if_missing = expression

@@ -1,36 +1,45 @@
 """Results"""
 
-from exante.errors import PlanError
-from exante.plan.expressions import Expression
+from collections.abc import Sequence
+
+from exante import limits
+from exante.errors import PlanError, suggest
+from exante.plan.designs import way_to
+from exante.plan.expressions import Expression, Reference, reference_of
 from exante.plan.options import read_options
 from exante.plan.outline import Outline, outlined_by
 from exante.plan.study import Grid
-from exante.plan.vocabulary import when
-from exante.run import estimation
-from exante.run.clause import RunningClause
+from exante.plan.vocabulary import Method, given, when
+from exante.run import choosing, computation, estimation, families
+from exante.run.clause import Choice, RunningClause
+from exante.run.design import Bootstrap
+from exante.stats.multiplicity import ADJUSTMENTS
+from exante.stats.result import Probability
 
-_SENTENCES = {
-    "outcome": 'the outcome "COLUMN"',
-    "comparison": 'the comparison of "A" with "B" in "COLUMN"',
-    "pairs": 'pairs matched by "COLUMN"',
-}
-# For each design, the sets of sentences that can supply it.
-_SUPPLIED_BY = {
-    "one sample": [{"outcome"}],
-    "two arms": [{"outcome", "comparison"}],
-    "pairs": [{"outcome", "comparison", "pairs"}, {"two outcomes"}],
-}
+_DRAWN = {"low", "high", "undefined_draws", "degenerate"}
+
+
+def _checked_method(outline: Outline, method: str, table: Grid | None) -> Method:
+    entry = outline.vocabulary.method(method)
+    read_options(entry.options, table, f"The {entry.name}")
+    if entry.design != "no data":
+        outline.current_table()
+    if not outline.opaque:
+        way_to(entry.design, outline.design | ({"comparison"} if "pair" in outline.design else set()), entry.name)
+    return entry
+
+
+def _fields(outline: Outline, methods: list[Method]) -> set[str] | None:
+    if any(method.fields is None for method in methods):
+        return None
+    drawn = _DRAWN if "bootstrap" in outline.design and methods[0].design != "no data" else set()
+    return {"estimate", "n", *drawn, *(field for method in methods for field in method.fields or ())}
 
 
 def _outline_method(outline: Outline, name: str, method: str, table: Grid | None) -> None:
-    entry = outline.vocabulary.method(method)
-    outline.define_result(name, None if entry.fields is None else {"estimate", "n", *entry.fields})
-    read_options(entry.options, table, f"The {entry.name}")
-    outline.current_table()
-    ways = _SUPPLIED_BY[entry.design]
-    if not outline.opaque and not any(way <= outline.design for way in ways):
-        lacking = "; ".join(sentence for part, sentence in _SENTENCES.items() if part in ways[0] - outline.design)
-        raise PlanError(f"The {entry.name} needs more of a design. Before this step, write: {lacking}")
+    if name in outline.open_choices:
+        raise PlanError(f'"{name}" already has a method with "if". End this step with: otherwise')
+    outline.define_result(name, _fields(outline, [_checked_method(outline, method, table)]))
 
 
 @when("{name:Name} is the {method:Method}")
@@ -44,15 +53,135 @@ def apply_method(clause: RunningClause, name: str, method: str, table: Grid | No
           | interval | Clopper-Pearson |
     """
     entry = clause.outline.vocabulary.method(method)
-    estimation.apply_method(clause, name, entry, read_options(entry.options, table, f"The {entry.name}"))
+    clause.add_result(
+        name, *estimation.estimate(clause, entry, read_options(entry.options, table, f"The {entry.name}"))
+    )
+
+
+def _outline_choice(
+    outline: Outline, name: str, method: str, table: Grid | None, condition: Expression | None = None
+) -> None:
+    methods = [*outline.open_choices.pop(name, []), _checked_method(outline, method, table)]
+    if len({entry.design in ("model", "no data") and entry.design for entry in methods}) > 1:
+        raise PlanError("A model has a row for each term, and the other method has not. Give each its own result.")
+    if condition:
+        outline.open_choices[name] = methods
+    elif len(methods) == 1:
+        raise PlanError(f'"Otherwise" follows a method with a condition: "{name}" is the METHOD if ...')
+    else:
+        fields = _fields(outline, methods)
+        outline.define_result(name, fields and fields | {"method"})
+
+
+@when("{name:Name} is the {method:Method} otherwise")
+@when("{name:Name} is the {method:Method} if {condition:Expression}")
+@outlined_by(_outline_choice)
+def choose_method(
+    clause: RunningClause, name: str, method: str, table: Grid | None, condition: Expression | None = None
+) -> None:
+    """Choose the method by a check, in each group. The first condition that is true chooses, and `NAME.method` tells.
+
+    Example:
+        Given the outcome "score"
+        When "normal" is the Shapiro-Wilk test
+        And the comparison of "treated" with "control" in "arm"
+        And "gain" is the Welch t test if normal.p > 0.05
+          | alternative | greater |
+        And "gain" is the Mann-Whitney test otherwise
+          | alternative | greater |
+    """
+    entry = clause.outline.vocabulary.method(method)
+    stated = read_options(entry.options, table, f"The {entry.name}")
+    clause.choices.setdefault(name, []).append(Choice(entry, stated, condition))
+    if condition is None:
+        clause.add_result(name, *choosing.choose(clause, name, clause.choices[name]))
+
+
+def _outline_computed(outline: Outline, name: str, expression: Expression) -> None:
+    reference = reference_of(expression.tree)
+    if source := reference and outline.whole_result(reference):
+        outline.define_result(name, outline.fields_of(*source))
+    else:
+        outline.define_result(name, {"estimate", *(_DRAWN if "bootstrap" in outline.design else ())})
 
 
 @when("{name:Name} is computed as {expression:Expression}")
-@outlined_by(lambda outline, name: outline.define_result(name, {"estimate"}))
+@outlined_by(_outline_computed)
 def compute_result(clause: RunningClause, name: str, expression: Expression) -> None:
     """Compute a result from the current table and earlier results.
+
+    A result's name alone, or one of its groups such as `fit["arm=treated"]`, keeps its interval and p.
 
     Example:
         When "top" is computed as count(where=score >= 8) / count()
     """
-    estimation.compute(clause, name, expression)
+    clause.add_result(name, *computation.compute(clause, name, expression))
+
+
+def _outline_bootstrap(outline: Outline, count: int) -> None:
+    limits.refuse_past(limits.DRAWS, count, "The draws", "Take fewer.")
+    if count < 2:
+        raise PlanError("An interval needs many draws. Take 2000, say.")
+    if outline.results or outline.open_choices:
+        raise PlanError("All of a clause's results share one set of draws. Move this step above the first result.")
+    outline.design.add("bootstrap")
+
+
+@given("{count:Count} bootstrap draws of the rows within {strata:Columns} with seed {seed:Count}")
+@given("{count:Count} bootstrap draws of the rows with seed {seed:Count}")
+@given("{count:Count} bootstrap draws of {columns:Columns} within {strata:Columns} with seed {seed:Count}")
+@given("{count:Count} bootstrap draws of {columns:Columns} with seed {seed:Count}")
+@outlined_by(_outline_bootstrap)
+def bootstrap(
+    clause: RunningClause,
+    count: int,
+    seed: int,
+    columns: Sequence[str] = (),
+    strata: Sequence[str] = (),
+    *,
+    confidence: Probability | None = None,
+) -> None:
+    """Resample whole clusters, or rows, and give the clause's results percentile intervals, of 95% unless stated.
+
+    All results share the draws, so arithmetic on them has an interval too. `NAME.undefined_draws` counts those left
+    out, and `NAME.degenerate` says that all were alike. A p-value, a derived column and a filter are not redrawn.
+
+    Example:
+        Given 2000 bootstrap draws of "pair" with seed 1
+        When "ratio" is computed as mean(score, where=arm == "treated") / mean(score, where=arm == "control")
+    """
+    clause.design.bootstrap = Bootstrap(count, list(columns), list(strata), seed, confidence)
+
+
+def _outline_family(outline: Outline, names: list[str], adjustment: str) -> None:
+    if adjustment.casefold() not in ADJUSTMENTS:
+        raise PlanError(f'There is no adjustment "{adjustment}". {suggest(adjustment, ADJUSTMENTS.values())}')
+    for name in names:
+        member = Reference(tuple(name.split(".")))
+        source = outline.whole_result(member)
+        if not outline.read(Reference((*member.path, "p"))) or not (source or outline.opaque or "." in name):
+            raise outline.unknown(member)
+        fields = outline.fields_of(*source) if source else None
+        if "adjusted_p" in (fields or ()) or ("." in name and outline.adjuster_of(name)):
+            raise PlanError(f'"{name}" is already in a family. Adjust each p-value once.')
+        outline.results[name] = fields and fields | {"adjusted_p"}
+
+
+@when("the p-values of {names:Columns} are adjusted by {adjustment:Word}, as a family of {size:Count}")
+@when("the p-values of {names:Columns} are adjusted by {adjustment:Word}")
+@outlined_by(_outline_family)
+def adjust_p_values(clause: RunningClause, names: list[str], adjustment: str, size: int | None = None) -> None:
+    """Give results an `adjusted_p`, by Holm, Bonferroni or Benjamini-Hochberg, over all their groups.
+
+    An earlier clause's result is named as `"H1.lift"`, and read from then on as `H1.lift.adjusted_p`. An undefined p
+    still counts. State the family's size, and any other is an error.
+
+    Example:
+        Given the outcome "passed"
+        And the comparison of "treated" with "control" in "arm"
+        And for each "site"
+        When "lift" is the Fisher exact test
+          | alternative | greater |
+        And the p-values of "lift" and "H0.lift" are adjusted by Holm, as a family of 3
+    """
+    families.adjust_family(clause, names, ADJUSTMENTS[adjustment.casefold()], size)

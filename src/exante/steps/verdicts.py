@@ -2,8 +2,7 @@
 
 from collections.abc import Callable
 
-from exante.errors import PlanError
-from exante.plan.expressions import Expression, leaves, reference_of
+from exante.plan.expressions import Expression
 from exante.plan.outline import Outline, Rule, outlined_by
 from exante.plan.study import VERDICTS_OF_KIND
 from exante.plan.vocabulary import F, then
@@ -12,14 +11,7 @@ from exante.run.clause import RunningClause
 
 def _outline_rule(outline: Outline, verdict: str, condition: Expression | None = None, word: str | None = None) -> None:
     outline.only_in(*(kind for kind, verdicts in VERDICTS_OF_KIND.items() if verdict in verdicts))
-    if outline.rules and outline.rules[-1].condition is None:
-        raise PlanError('No rule is tried after one that says "otherwise". Move this one above it.')
-    if condition is None and not outline.rules and not (outline.opaque or outline.can_fail):
-        raise PlanError('"Otherwise" alone gives one verdict whatever the data. Put a rule with "if" above it.')
-    outline.rules.append(Rule(verdict, condition, word, outline.step.place))
-    for reference in map(reference_of, leaves(condition.tree) if condition else ()):
-        if reference and not outline.read(reference):
-            raise outline.unknown(reference)
+    outline.add_rule(Rule(verdict, condition, word, outline.step.place))
 
 
 def _rules(wordings: dict[str, str]) -> Callable[[F], F]:

@@ -1,44 +1,99 @@
-"""The groups that `for each` makes."""
+"""The groups that `for each` and `for each pair of` make."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import polars as pl
 
 from exante import limits
-from exante.errors import quoted
+from exante.errors import DataError, quoted
 from exante.tables.labels import refuse_mixed_case
 from exante.tables.results import ALL, ungrouped
 from exante.tables.table import Table
 from exante.tables.values import as_labels
 
+FIRST = "\0first"
+"""Whether the row is in the first of two arms, or of a pair of groups."""
+SIDES = ("_a", "_b")
+_RANK = "\0rank"
+
 
 @dataclass(frozen=True)
 class Grouping:
     columns: tuple[str, ...] = ()
+    pair: tuple[str, ...] = ()
+    """The columns whose levels are taken two at a time, within each group of `columns`."""
+    attributes: tuple[str, ...] = ()
+    """Columns that are constant within a level, and describe both sides of a pair."""
+    limited: bool = True
 
     @property
     def keys(self) -> tuple[str, ...]:
-        return (ALL, *self.columns)
+        return (ALL, *self.columns, *(name + side for side in SIDES for name in self.pair))
 
     def rows(self, table: Table) -> Table:
-        """The rows, each with the keys of its group."""
-        return table
+        """The rows, each with the keys of its group. A row comes once for each pair that its level is in."""
+        if not self.pair:
+            return table
+        pairs, on = self.groups(table).drop(ALL), [*self.columns, *self.pair]
+        members = pl.concat(
+            pairs.with_columns(
+                *(pl.col(name + side).alias(name) for name in self.pair), pl.lit(side == "_a").alias(FIRST)
+            )
+            for side in SIDES
+        )
+        size = table.frame.height * members.height / max(members.select(on).n_unique(), 1)
+        limits.refuse_past(limits.COUNTED_ROWS, size, "The rows of all the pairs", "Take fewer levels.")
+        keys = table.keys(on, "puts it in a group").with_row_index(_RANK)
+        found = keys.join(members, on=on, maintain_order="left_right")
+        frame = table.frame[found[_RANK]].with_columns(found.drop(_RANK, *on))
+        return replace(table, frame=frame, unfiltered=None)
 
-    def groups(self, table: Table | None, *, limited: bool = True) -> pl.DataFrame:
+    def groups(self, table: Table | None) -> pl.DataFrame:
         """One row for each group, in order of label. A group that this clause's filters emptied is among them."""
-        if not self.columns or table is None:
+        columns = (*self.columns, *self.pair)
+        if not columns or table is None:
             return ungrouped()
-        groups = table.keys(self.columns, "puts it in a group").unique()
-        for column in self.columns:
+        groups = table.keys(columns, "puts it in a group").unique()
+        for column in columns:
             refuse_mixed_case(table, column)
         before = table.unfiltered
-        if before is not None and all(table.require(column) in before for column in self.columns):
-            emptied = pl.DataFrame([as_labels(before[table.require(c)]).alias(c) for c in self.columns])
+        if before is not None and all(table.require(column) in before for column in columns):
+            emptied = pl.DataFrame([as_labels(before[table.require(c)]).alias(c) for c in columns])
             groups = pl.concat([groups, emptied.drop_nulls()]).unique()
-        if limited:
-            what = f"The groups of {quoted(self.columns)}"
-            limits.refuse_past(limits.GROUPS, groups.height, what, "Inside an expression, by= has no such limit.")
-        return in_label_order(groups).with_columns(pl.lit(True).alias(ALL))
+        self._limit(groups.height)
+        groups = in_label_order(groups).with_columns(pl.lit(True).alias(ALL))
+        return self._in_pairs(groups, table) if self.pair else groups
+
+    def _limit(self, size: float) -> None:
+        if self.limited:
+            what = f"The {'pairs' if self.pair else 'groups'} of {quoted(self.pair or self.columns)}"
+            limits.refuse_past(
+                limits.GROUPS, size, what, "Summarise, or use by= in an expression: those have no limit."
+            )
+
+    def _in_pairs(self, levels: pl.DataFrame, table: Table) -> pl.DataFrame:
+        within = [ALL, *self.columns]
+        sizes = levels.group_by(within).len(_RANK)[_RANK].cast(pl.Float64)
+        self._limit(float((sizes * (sizes - 1) / 2).sum()))
+        for name in self.attributes:
+            described = describing(table, [*self.columns, *self.pair], name)
+            if described is None:
+                raise DataError(
+                    f'"{name}" varies within {quoted(self.pair)}, so a pair has no one {name}_a or {name}_b. '
+                    "Correct the data, or pair another column."
+                )
+            levels = levels.join(described, on=[*self.columns, *self.pair], how="left", maintain_order="left")
+        own = [_RANK, *self.pair, *self.attributes]
+        a, b = (levels.with_row_index(_RANK).rename({name: name + side for name in own}) for side in SIDES)
+        pairs = a.join(b, on=within, maintain_order="left_right").filter(pl.col(f"{_RANK}_a") < pl.col(f"{_RANK}_b"))
+        return pairs.select(*self.keys, *(name + side for name in self.attributes for side in SIDES))
+
+
+def describing(table: Table, keys: list[str], column: str) -> pl.DataFrame | None:
+    """Each combination of the keys with its label in the column. None if that varies within one."""
+    rows = table.whole if all(map(table.whole.find, [*keys, column])) else table
+    found = pl.DataFrame([rows.values(name).labels().alias(name) for name in (*keys, column)]).unique()
+    return None if not keys or found.select(keys).is_duplicated().any() else found
 
 
 def in_label_order(keys: pl.DataFrame) -> pl.DataFrame:

@@ -1,12 +1,16 @@
 """Guards against a label that silently matches nothing, through a slip in the plan or in the file."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 
 import polars as pl
 
-from exante.errors import DataError, nearest, quoted
+from exante.errors import DataError, counted, nearest, quoted
 from exante.tables.table import Table
+from exante.tables.values import Values, as_labels
+
+_MOST_LABELS = 200
+"""A column with more holds ids or free text, in which near neighbours are to be expected."""
 
 
 def refuse_mixed_case(table: Table, column: str, wanted: Collection[str] | None = None) -> None:
@@ -30,21 +34,56 @@ def refuse_mixed_case(table: Table, column: str, wanted: Collection[str] | None 
             )
 
 
-def check_label(table: Table, column: str, label: str, planned: Collection[str]) -> str | None:
-    """Refuse a label that looks like a slip. Return a warning if it merely matches no row.
+def check_comparison(table: Table, column: Values, other: Values, beside: Collection[str]) -> str | None:
+    """Refuse a comparison of labels that looks like a slip, or return a warning if it merely may be one.
 
-    `planned` is every label that the plan quotes: a near neighbour among them is meant to be different.
+    `beside` are the labels that the same expression quotes: a near neighbour among them is meant to be different.
     """
+    if other.place is None and len(other.series) == 1 and other.series[0] is not None:
+        return _check_label(table, column.name, other.series[0], beside)
+    if len(other.series) != len(column.series) or column.name >= other.name:
+        return None
+    a, b = column.labels(), other.labels()
+    alike = ((a != b) & (_loosely(a) == _loosely(b))).arg_true()
+    if alike.is_empty():
+        return None
+    first = f", first at {column.place(alike[0])}" if column.place else ""
+    return (
+        f'"{column.name}" and "{other.name}" are compared as written, and in {counted(len(alike), "row")} '
+        f"differ only in spelling{first}. If so, use number() or lower()."
+    )
+
+
+def _loosely(labels: pl.Series) -> pl.Series:
+    """One spelling for labels that mean the same number or truth value, or differ only in letter case."""
+    lower = labels.str.to_lowercase().replace({"true": "1", "yes": "1", "false": "0", "no": "0"})
+    return lower.cast(pl.Float64, strict=False).cast(pl.String).fill_null(lower)
+
+
+def spelt_two_ways(labels: pl.Series) -> list[str]:
+    """The distinct labels that have a twin, such as "2" and "2.0"."""
+    labels = labels.unique().drop_nulls().sort()
+    return labels.filter(_loosely(labels).is_duplicated()).to_list()
+
+
+def holds_truths(values: Values) -> bool:
+    """Whether there are values, and each is a way to write true or false."""
+    if values.series.dtype.is_nested():
+        return False
+    distinct = as_labels(values.series.unique()).drop_nulls()
+    return 0 < len(distinct) <= 20 and bool(_loosely(distinct).is_in(["1.0", "0.0"]).all())
+
+
+def _check_label(table: Table, column: str, label: str, beside: Collection[str]) -> str | None:
     refuse_mixed_case(table, column, [label])
     if (table.values(column).labels() == label).any():
-        return None
+        return stray_spelling(table, column, label, beside)
     held = table.ever_held(column)
     if label in held:
         return None
     if allowed := table.allowed.get(table.require(column)):
         raise DataError(f'The contract does not allow "{label}" in "{column}". Use one of {quoted(allowed)}.')
-    similar = [other for other in held[:5000] if other not in planned and _could_be_slip(label, other)]
-    if match := nearest(label, similar, 0.8):
+    if match := _slip_for(label, (other for other in held[:5000] if other not in beside)):
         raise DataError(
             f'No row has "{label}" in "{column}". Did you mean "{match}"? '
             "If the label is right and may not occur, list it in the table's contract."
@@ -52,6 +91,21 @@ def check_label(table: Table, column: str, label: str, planned: Collection[str])
     return f'No row has "{label}" in "{column}"' + (f", which holds {quoted(held)}." if 0 < len(held) <= 8 else ".")
 
 
-def _could_be_slip(label: str, other: str) -> bool:
+def stray_spelling(table: Table, column: str, label: str, meant: Collection[str]) -> str | None:
+    """A complaint about rows whose label is rare beside this one, and looks like a slip for it."""
+    labels = table.values(column).labels()
+    times: dict[str, int] = dict(labels.drop_nulls().alias("label").value_counts().head(_MOST_LABELS + 1).iter_rows())
+    known = {*meant, *table.allowed.get(table.require(column), ())}
+    rare = (other for other, count in times.items() if count * 3 <= times.get(label, 0) and other not in known)
+    if len(times) > _MOST_LABELS or not (slip := _slip_for(label, rare)):
+        return None
+    return (
+        f'{table.place((labels == slip).arg_true()[0])} has "{slip}" in "{column}", which is nearly "{label}". '
+        "Correct it or, if it is another label, list both in the table's contract."
+    )
+
+
+def _slip_for(label: str, others: Iterable[str]) -> str | None:
     # "incorrect" is no slip for "correct", nor "wave 2" for "wave 1".
-    return abs(len(label) - len(other)) <= 1 and re.sub(r"\d", "", label) != re.sub(r"\d", "", other)
+    letters = re.sub(r"\d", "", label)
+    return nearest(label, [o for o in others if abs(len(label) - len(o)) <= 1 and re.sub(r"\d", "", o) != letters], 0.8)

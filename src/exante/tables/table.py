@@ -14,6 +14,8 @@ ROW = "\0row"
 SOURCE = "\0source"
 LINE = "\0line"
 WEIGHT = "\0weight"
+CLUSTER = "\0cluster"
+"""The number of the cluster that the bootstrap draws the row with."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -96,6 +98,11 @@ class Table:
             return table
         unchecked = pl.col(self.require(name)).cast(pl.Float64, strict=False).cast(pl.Int64, strict=False)
         return replace(table, unfiltered=self.unfiltered.with_columns(unchecked.alias(WEIGHT)))
+
+    def reshaped(self, frame: pl.DataFrame) -> "Table":
+        """The table with other rows, which no longer stand one for one for those of the lasting table."""
+        allowed = {column: labels for column, labels in self.allowed.items() if column in frame}
+        return replace(self, frame=frame.drop(ROW, strict=False), allowed=allowed, unfiltered=None)
 
     def only(self, keep: pl.Series) -> "Table":
         """A subset that remembers the groups it came from."""

@@ -1,0 +1,87 @@
+"""Remove rows or whole units from a lasting table, and count them."""
+
+from dataclasses import replace
+
+import polars as pl
+
+from exante.errors import DataError, PlanError, quoted
+from exante.plan.expressions import Expression
+from exante.run.clause import RunningClause
+from exante.run.record import ArmCount, Exclusion
+from exante.tables.groups import in_label_order
+from exante.tables.results import GROUP, positions
+from exante.tables.table import ROW, WEIGHT, Table
+
+_NO_ARM = "(missing)"
+
+
+def exclude(clause: RunningClause, condition: Expression, reason: str, unit: list[str]) -> None:
+    table = clause.table
+    if ROW not in table.frame:
+        raise PlanError(
+            f'These rows are no longer those of "{table.name}", so none can be excluded from it. '
+            'First write: it is kept as the table "NAME"'
+        )
+    chosen, units = clause.rows_where(condition, within=unit), None
+    rows = table.frame[ROW].filter(chosen)
+    everything = _everything(clause)
+    if unit:
+        rows, units = _rows_of_units(table, everything, unit, chosen, condition)
+    gone = everything.frame[ROW].is_in(rows.implode())
+    clause.store.exclude(table.name, rows)
+    clause.table = table.without(rows)
+    total = _count(everything, gone)
+    clause.record.exclusions.append(
+        Exclusion(
+            table=table.name,
+            reason=reason,
+            rule=condition.text,
+            unit=unit,
+            units=units,
+            arms=_by_arm(clause, everything, gone),
+            **total.model_dump(),
+        )
+    )
+
+
+def _everything(clause: RunningClause) -> Table:
+    """Every row of the lasting table, with this clause's columns where they reach them all."""
+    whole, stored = clause.table.whole, clause.store.get(clause.table.name)
+    return whole if whole.frame[ROW].n_unique() == stored.frame.height else stored
+
+
+def _rows_of_units(
+    table: Table, everything: Table, unit: list[str], chosen: pl.Series, condition: Expression
+) -> tuple[pl.Series, int]:
+    verdicts = table.keys(unit, "says whose it is").with_columns(chosen.alias(GROUP)).unique(maintain_order=True)
+    if (mixed := verdicts.select(unit).is_duplicated()).any():
+        raise DataError(
+            f"{condition.text} is true for some rows of {quoted(verdicts.filter(mixed).select(unit).row(0))} and false "
+            "for others. Say which counts: any(...), all(...), or a share, as in mean(...) > 0.5."
+        )
+    labels = pl.DataFrame([everything.values(name).labels().alias(name) for name in unit])
+    belongs = positions(verdicts.filter(GROUP), unit, labels).is_not_null()
+    return everything.frame[ROW].filter(belongs), int(verdicts[GROUP].sum())
+
+
+def _count(table: Table, gone: pl.Series) -> ArmCount:
+    excluded = int(table.frame[WEIGHT].filter(gone).sum() if WEIGHT in table.frame else gone.sum())
+    return ArmCount(excluded=excluded, remaining=table.size - excluded)
+
+
+def _by_arm(clause: RunningClause, table: Table, gone: pl.Series) -> dict[str, ArmCount]:
+    comparison = clause.design.comparison
+    names = clause.design.counted_by or ([comparison.column] if comparison and table.find(comparison.column) else [])
+    if not names:
+        return {}
+    arms = pl.DataFrame([table.values(name).labels().fill_null(_NO_ARM).alias(name) for name in names])
+    levels = in_label_order(arms.unique())
+    if levels.height > 1000:
+        raise DataError(
+            f"{quoted(names)} has {levels.height:,} labels, and the limit for arms is 1,000. Count by another."
+        )
+    arm = positions(levels, names, arms)
+    return {
+        ", ".join(labels): _count(replace(table, frame=table.frame.filter(arm == index)), gone.filter(arm == index))
+        for index, labels in enumerate(levels.iter_rows())
+    }

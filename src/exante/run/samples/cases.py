@@ -1,0 +1,56 @@
+"""What a method counts as its n: rows, pairs or rated units."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from exante import limits
+from exante.errors import DataError
+from exante.tables.results import GROUP
+from exante.tables.table import CLUSTER, WEIGHT, Table
+
+Array = NDArray[Any]
+
+
+@dataclass(frozen=True, eq=False)
+class Cases:
+    table: Table
+    """One row for each case, with its GROUP, and its CLUSTER if it is resampled."""
+    columns: tuple[Array, ...]
+    """The values, case by case."""
+    arrange: Callable[..., tuple[Any, ...]] = lambda *columns: columns
+    """Makes the method's arguments from some of the cases."""
+    numbers_clusters: bool = False
+    """Whether the last column numbers a model's clusters, so that one drawn twice must become two."""
+
+    def by_group(self, groups: int) -> Iterator[Array]:
+        """The positions of each group's cases, each as many times as it counts."""
+        frame = self.table.frame
+        group = frame[GROUP].to_numpy()
+        order = np.argsort(group, kind="stable") if groups > 1 else np.arange(len(group))
+        if WEIGHT in frame:
+            limits.refuse_past(limits.COUNTED_ROWS, self.table.size, "The counted rows", "Use an expression instead.")
+            order = np.repeat(order, frame[WEIGHT].to_numpy()[order])
+        yield from np.split(order, np.searchsorted(group[order], np.arange(1, groups))) if groups else ()
+
+    def arguments(self, positions: Array, copies: Array | None = None) -> tuple[Any, ...]:
+        """`copies` tells apart the cases of a cluster that was drawn more than once."""
+        columns = [column[positions] for column in self.columns]
+        if copies is not None and self.numbers_clusters:
+            columns[-1] = columns[-1] * (copies.max(initial=0) + 1) + copies
+        return self.arrange(*columns)
+
+
+def require_whole_cases(table: Table, case: pl.Series, noun: str, columns: list[str]) -> None:
+    """The rows that make up one case must count once each, and be drawn together."""
+    if WEIGHT in table.frame and (table.frame[WEIGHT] != 1).any():
+        raise DataError(f"Rows that count several times cannot make up a {noun}. Put the two outcomes in two columns.")
+    if CLUSTER in table.frame and pl.DataFrame([case, table.frame[CLUSTER]]).n_unique() > case.n_unique():
+        names = " and ".join(f'"{column}"' for column in columns)
+        raise DataError(
+            f"The bootstrap would split the rows of a {noun}. Take draws of {names}, or of a larger cluster."
+        )

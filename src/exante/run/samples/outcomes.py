@@ -1,0 +1,101 @@
+"""Read the outcome as a method needs it, under the plan's policy for missing ones."""
+
+from dataclasses import replace
+from typing import Any
+
+import polars as pl
+
+from exante.errors import DataError, PlanError, counted, quoted
+from exante.run.clause import RunningClause
+from exante.run.samples.cases import Array
+from exante.tables.evaluation import Evaluation
+from exante.tables.groups import FIRST
+from exante.tables.labels import holds_truths, refuse_mixed_case, spelt_two_ways
+from exante.tables.table import Table
+from exante.tables.values import Values
+
+OUTCOMES = ("\0outcome", "\0other outcome")
+
+
+def with_outcomes(clause: RunningClause, table: Table, kind: str, options: dict[str, Any]) -> Table:
+    """The table with its one or two OUTCOMES, which are null where missing."""
+    columns = [table.values(name) for name in clause.design.outcome]
+    fill = None
+    if expression := clause.design.if_missing:
+        fill = Evaluation(expression, replace(clause.scope, table=table)).for_rows()
+    if kind == "category":
+        if options.get("order"):
+            kind = "label"
+        elif options.get("level", "nominal") != "nominal":
+            kind = "number"
+        else:
+            kind = "truth" if all(map(holds_truths, columns)) else "label"
+        read = [_read(clause, table, values, kind, fill) for values in columns]
+        read = _coded(clause, table, read, options.get("order", ())) if kind == "label" else read
+    else:
+        read = [_read(clause, table, values, kind, fill) for values in columns]
+    return replace(table, frame=table.frame.with_columns(s.alias(n) for s, n in zip(read, OUTCOMES, strict=False)))
+
+
+def _read(clause: RunningClause, table: Table, values: Values, kind: str, fill: Values | None) -> pl.Series:
+    series = values.read_as(kind)
+    if fill is None or not series.has_nulls():
+        return series
+    assert clause.design.if_missing
+    filled = _how_many(clause, table, series.is_null(), "row")
+    clause.note(f'A missing "{values.name}" counted as {clause.design.if_missing.text} in {filled}.')
+    return series.fill_null(replace(fill, needed=series.is_null()).read_as(kind))
+
+
+def _coded(clause: RunningClause, table: Table, columns: list[pl.Series], order: tuple[str, ...]) -> list[pl.Series]:
+    """Labels as numbers: their places in `order`, from 1, or else in the alphabet."""
+    held = pl.concat([column.unique() for column in columns]).unique().drop_nulls().sort()
+    if len(set(order)) < len(order):
+        raise PlanError('The option "order" lists a label twice. List each once, lowest first.')
+    for name, column in zip(clause.design.outcome, columns, strict=True):
+        if order:
+            unlisted = ~column.is_in(order).fill_null(True)
+            Values(column, name, table.place).refuse(
+                unlisted, f"which is not among {quoted(order)}. Add it to the order."
+            )
+        else:
+            refuse_mixed_case(table, name)
+    if not order and (twins := spelt_two_ways(held)):
+        clause.warn(
+            f"The outcomes {quoted(twins)} count as different labels. If they are not, use number() or lower()."
+        )
+    codes = {label: float(place) for place, label in enumerate(order or held, 1)}
+    return [column.replace_strict(codes, default=None, return_dtype=pl.Float64) for column in columns]
+
+
+def is_missing(clause: RunningClause, table: Table) -> pl.Series:
+    """Which rows lack an outcome. Any is an error, unless the plan leaves them out."""
+    for name, column in zip(clause.design.outcome, OUTCOMES, strict=False):
+        rows = table.frame[column].is_null().arg_true()
+        if len(rows) and "missing" not in clause.design.left_out:
+            raise DataError(
+                f'The outcome "{name}" is missing or undefined in {counted(len(rows), "row")}, first at '
+                f'{table.place(rows[0])}. Fill it in, or state a policy: "rows with a missing outcome are left out", '
+                'or "a missing outcome counts as 0".'
+            )
+    return table.frame.select(pl.any_horizontal(pl.col(c).is_null() for c in OUTCOMES if c in table.frame)).to_series()
+
+
+def leave_out(clause: RunningClause, table: Table, rows: pl.Series, noun: str, why: str) -> Table:
+    """The table less these rows, which go on the record."""
+    if not rows.any():
+        return table
+    clause.note(f"Left out {_how_many(clause, table, rows, noun)} {why}.")
+    return replace(table, frame=table.frame.filter(~rows))
+
+
+def _how_many(clause: RunningClause, table: Table, rows: pl.Series, noun: str) -> str:
+    chosen, comparison = replace(table, frame=table.frame.filter(rows)), clause.design.comparison
+    if FIRST not in table.frame or not comparison or clause.design.compares_the_pair:
+        return counted(chosen.size, noun)
+    first = replace(chosen, frame=chosen.frame.filter(FIRST)).size
+    return f"{counted(chosen.size, noun)} ({comparison.first} {first:,}, {comparison.second} {chosen.size - first:,})"
+
+
+def outcome_arrays(table: Table) -> tuple[Array, ...]:
+    return tuple(table.frame[column].to_numpy() for column in OUTCOMES if column in table.frame)

@@ -1,0 +1,75 @@
+"""Ratings, as a matrix of units by coders."""
+
+from dataclasses import replace
+
+import numpy as np
+import polars as pl
+
+from exante import limits
+from exante.errors import DataError, counted, quoted
+from exante.run.clause import RunningClause
+from exante.run.samples.arms import matched
+from exante.run.samples.cases import Cases, require_whole_cases
+from exante.run.samples.outcomes import OUTCOMES, is_missing, leave_out
+from exante.tables.groups import FIRST
+from exante.tables.keys import refuse_duplicates
+from exante.tables.labels import refuse_mixed_case
+from exante.tables.results import GROUP
+from exante.tables.table import Table
+
+_UNIT, _CODER = "\0unit", "\0coder"
+
+
+def _numbered(clause: RunningClause, table: Table) -> Table:
+    """The ratings, with numbers for their units and coders."""
+    assert clause.design.ratings
+    unit, coder = clause.design.ratings
+    keys = table.keys([*unit, *coder], "says who rated what").with_columns(table.frame[GROUP])
+    for column in coder:
+        refuse_mixed_case(table, column)
+    refuse_duplicates(table, keys, "A coder rates a unit once. Delete one, or name more columns for the unit.")
+    numbers = keys.select(
+        pl.struct(GROUP, *unit).rank("dense").alias(_UNIT), pl.struct(coder).rank("dense").alias(_CODER)
+    )
+    require_whole_cases(table, numbers[_UNIT], "unit", unit)
+    return replace(table, frame=table.frame.with_columns(numbers))
+
+
+def rated_units(clause: RunningClause, table: Table, *, complete: bool) -> Cases:
+    """A case for each unit. Its ratings are packed to the left, since no method here asks whose they are."""
+    table = _numbered(clause, table)
+    lacking = is_missing(clause, table) if complete else table.frame[OUTCOMES[0]].is_null()
+    table = leave_out(clause, table, lacking, "row", "with no rating")
+    sizes = table.frame.select(pl.len().over(_UNIT), GROUP).with_columns(most=pl.col("len").max().over(GROUP))
+    if complete and (short := sizes["len"] < sizes["most"]).any():
+        if not clause.design.left_out:
+            row = short.arg_true()[0]
+            raise DataError(
+                f"The unit at {table.place(row)} has {counted(sizes['len'][row], 'rating')}, and another has "
+                f'{sizes["most"][row]}. Use Krippendorff alpha, or state a policy: "incomplete units are left out".'
+            )
+        table = leave_out(clause, table, short, "rating", "of units that have fewer than others")
+    frame = table.frame.sort(_UNIT, _CODER)
+    opens = frame[_UNIT].is_first_distinct()
+    unit = opens.cum_sum().to_numpy().astype(np.int64) - 1
+    slot = np.arange(frame.height) - opens.arg_true().to_numpy()[unit]
+    shape = (int(opens.sum()), int(slot.max(initial=0)) + 1)
+    limits.refuse_past(limits.COUNTED_ROWS, shape[0] * shape[1], "Units times ratings of one", "Rate fewer at once.")
+    ratings = np.full(shape, np.nan)
+    ratings[unit, slot] = frame[OUTCOMES[0]].cast(pl.Float64).to_numpy()
+    return Cases(replace(table, frame=frame.filter(opens)), (ratings,))
+
+
+def two_coders(clause: RunningClause, table: Table) -> Table:
+    """A row for each unit, with both coders' ratings."""
+    assert clause.design.ratings
+    unit, coder = clause.design.ratings
+    table = _numbered(clause, table)
+    coders = table.frame.select(pl.col(_CODER).n_unique().over(GROUP)).to_series()
+    if (coders > 2).any():
+        raise DataError(
+            f"This method takes two coders, and there are {coders.max()!s}. "
+            f"Keep two, use Krippendorff alpha, or write: for each pair of {quoted(coder)}"
+        )
+    first = table.frame.select(pl.col(_CODER) == pl.col(_CODER).min().over(GROUP)).to_series()
+    return matched(clause, table.with_column(FIRST, first), unit, "unit")

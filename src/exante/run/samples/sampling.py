@@ -1,0 +1,90 @@
+"""From a clause's table and design to a method's cases."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from exante.plan import designs
+from exante.plan.vocabulary import Method
+from exante.run.clause import RunningClause
+from exante.run.samples.arms import in_arms, matched
+from exante.run.samples.cases import Cases
+from exante.run.samples.outcomes import is_missing, leave_out, outcome_arrays, with_outcomes
+from exante.run.samples.predictors import model_cases
+from exante.run.samples.ratings import rated_units, two_coders
+from exante.tables.groups import FIRST
+from exante.tables.results import GROUP, positions, visible
+from exante.tables.table import WEIGHT, Table
+
+
+def cases_for(clause: RunningClause, method: Method, options: dict[str, Any], groups: pl.DataFrame) -> Cases:
+    design, shape = clause.design, method.design
+    way = designs.way_to(shape, design.columns().keys(), method.name)
+    table = _grouped(clause, groups)
+    _warn_of_unused_parts(clause, method, way)
+    table = in_arms(clause, table) if "comparison" in way else table
+    table = with_outcomes(clause, table, method.outcome, options)
+    if way == designs.RATED and shape != "two coders":
+        return rated_units(clause, table, complete=shape == "complete ratings")
+    if way == designs.RATED:
+        table = two_coders(clause, table)
+    elif way == designs.MATCHED:
+        table = matched(clause, table, design.pairs)
+    if shape != "ratings":
+        noun = "pair" if way in (designs.MATCHED, designs.RATED) else "row"
+        table = leave_out(clause, table, is_missing(clause, table), noun, "with a missing outcome")
+    if way == designs.MODEL:
+        return model_cases(clause, table)
+    if way == designs.ARMS:
+        return _two_arms(table, shape)
+    columns = outcome_arrays(table)
+    if shape in ("ratings", "complete ratings"):
+        return Cases(table, (np.column_stack(columns).astype(float),))
+    if shape in ("two coders", "cross table"):
+        return Cases(table, tuple(column.astype(float) for column in columns))
+    if shape == "pairs or differences" and way == designs.ONE:
+        clause.note(f'The {method.name} takes "{design.outcome[0]}" as differences, and compares it with 0.')
+        return Cases(table, (*columns, np.zeros(table.frame.height)))
+    if shape == "two arms or pairs":
+        return Cases(table, columns, lambda a, b: (a, b, True))
+    return Cases(table, columns)
+
+
+def _grouped(clause: RunningClause, groups: pl.DataFrame) -> Table:
+    """The rows that count, each with its GROUP, and its CLUSTER if it is resampled."""
+    grouping, table = clause.design.grouping, clause.table
+    table = grouping.rows(clause.resampling.tag(table) if clause.resampling else table)
+    if WEIGHT in table.frame:
+        table = replace(table, frame=table.frame.filter(pl.col(WEIGHT) > 0))
+    names = visible(grouping.keys)
+    keys = table.keys(names, "puts it in a group") if names else table.frame
+    return table.with_column(GROUP, positions(groups, names, keys))
+
+
+def _two_arms(table: Table, shape: str) -> Cases:
+    # The first arm comes first, so that a method's arguments are in the order of its cases.
+    table = replace(table, frame=pl.concat([table.frame.filter(FIRST), table.frame.filter(~pl.col(FIRST))]))
+    columns = (*outcome_arrays(table), table.frame[FIRST].to_numpy())
+    if shape == "cross table":
+        return Cases(table, columns)
+    unpaired = (False,) if shape == "two arms or pairs" else ()
+    return Cases(table, columns, lambda x, first: (x[first], x[~first], *unpaired))
+
+
+def _warn_of_unused_parts(clause: RunningClause, method: Method, way: designs.Way) -> None:
+    """A design that is stated and then passed over would look as though it had been used."""
+    design, table = clause.design, clause.table
+    grouped = {table.find(column) for column in (*design.grouping.columns, *design.grouping.pair)}
+    resampled = {table.find(column) for column in design.bootstrap.clusters} if design.bootstrap else set()
+    modelled = {table.find(column) for column in design.columns().get("predictors", ())}
+    for part, names in design.columns().items():
+        columns = {table.require(name) for name in names}
+        if part in way or columns <= grouped or part in ("ratings", "predictors"):
+            continue
+        if part == "comparison" and not (way == designs.MODEL and columns <= modelled):
+            if table.values(names[0]).labels().n_unique() > 1:
+                clause.warn(f'The {method.name} pools the arms of "{names[0]}". For each, write: for each "{names[0]}"')
+        elif part != "comparison" and not (columns <= resampled or (part, way) == ("clusters", designs.MODEL)):
+            clause.warn(f"The {method.name} takes its cases to be independent, and does not use the {part}.")

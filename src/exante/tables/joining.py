@@ -1,0 +1,60 @@
+"""Give each row the columns of the row that it matches in another table."""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+import polars as pl
+
+from exante.errors import BreachError, DataError, counted, quoted
+from exante.tables.keys import refuse_duplicates
+from exante.tables.results import positions
+from exante.tables.table import WEIGHT, Table
+from exante.tolerance import TOLERANCE
+
+
+class Join(NamedTuple):
+    table: Table
+    unmatched: int
+    """Rows that stay, with the other table's columns missing."""
+    unused: int
+    """Rows of the other table that no row matched."""
+
+
+def join(table: Table, other: Table, on: list[str], match_rate: float) -> Join:
+    if WEIGHT in other.frame:
+        raise DataError(f'The rows of "{other.name}" count several times. Start from it, and join "{table.name}".')
+    theirs = other.keys(on, "the join needs")
+    refuse_duplicates(other, theirs, f'A row can match only one. Start from "{other.name}", or join on more columns.')
+    ours = _labels(table, on)
+    found = positions(theirs, on, ours)
+    unmatched = table.only(found.is_null()).size
+    if table.size - unmatched < match_rate * table.size * (1 - TOLERANCE):
+        row = found.is_null().arg_true()[0]
+        raise BreachError(
+            f'{counted(unmatched, "row")} of {table.size:,} found no match in "{other.name}", first {table.place(row)} '
+            f"({quoted(label or '' for label in ours.row(row))}), and the plan needs a match rate of {match_rate:g}. "
+            "Correct the keys, which match letter for letter, or state the rate: | match rate | 0.9 |"
+        )
+    keys = {other.require(name) for name in on}
+    names = {c: f"{other.name}.{c}" if table.find(c) else c for c in other.columns if c not in keys}
+    added = other.frame.select(pl.col(old).alias(new) for old, new in names.items())
+    unfiltered = table.unfiltered
+    if unfiltered is not None and names and all(map(table.whole.find, on)):
+        unfiltered = unfiltered.with_columns(
+            added.select(pl.all().gather(positions(theirs, on, _labels(table.whole, on))))
+        )
+    joined = replace(
+        table,
+        frame=table.frame.with_columns(added.select(pl.all().gather(found))) if names else table.frame,
+        unfiltered=unfiltered,
+        decimals={
+            **table.decimals,
+            **{new: other.decimals[old] for old, new in names.items() if old in other.decimals},
+        },
+        allowed={**table.allowed, **{new: other.allowed[old] for old, new in names.items() if old in other.allowed}},
+    )
+    return Join(joined, unmatched, theirs.height - found.drop_nulls().n_unique())
+
+
+def _labels(table: Table, names: list[str]) -> pl.DataFrame:
+    return pl.DataFrame([table.values(name).labels().alias(name) for name in names])

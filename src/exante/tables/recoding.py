@@ -1,0 +1,41 @@
+"""Replace a column's labels by others."""
+
+from collections import Counter
+from collections.abc import Callable
+
+import polars as pl
+
+from exante.errors import PlanError, nearest, quoted
+from exante.plan.study import Grid
+from exante.tables.labels import refuse_mixed_case, stray_spelling
+from exante.tables.table import Table
+
+OTHERS = "*"
+
+
+def read_codes(grid: Grid | None) -> dict[str, str]:
+    if not grid or len(grid[0]) != 2:
+        raise PlanError("Put a table of two columns under this step, a row for each label: | old | new |")
+    if twice := [old for old, times in Counter(old for old, _ in grid).items() if times > 1]:
+        raise PlanError(f"{quoted(twice)} is recoded twice. Keep one row.")
+    return {row[0]: row[1] for row in grid}
+
+
+def recode(table: Table, column: str, codes: dict[str, str], warn: Callable[[str], None]) -> pl.Series:
+    """The new labels. `warn` is told of labels that fall to the others and look like slips."""
+    values = table.values(column)
+    labels, listed = values.labels(), [old for old in codes if old not in (OTHERS, "")]
+    if values.kind == "truth":
+        codes, listed = {old.lower(): new for old, new in codes.items()}, [old.lower() for old in listed]
+    refuse_mixed_case(table, column, listed)
+    unlisted = ~labels.is_in(listed).fill_null(True)
+    if OTHERS not in codes and unlisted.any():
+        match = nearest(labels.filter(unlisted)[0], listed, 0.8)
+        hint = f'Is it "{match}"? ' if match else ""
+        values.refuse(unlisted, f"which is not recoded. {hint}Add a row for it, or for all others: | {OTHERS} | ... |")
+    new = labels.replace_strict({old: codes[old] for old in listed}, default=codes.get(OTHERS), return_dtype=pl.String)
+    new = new.set(labels.is_null(), codes.get("") or "")
+    for old in listed[:50] if unlisted.any() else ():
+        if slip := stray_spelling(table, column, old, listed):
+            warn(slip)
+    return new.replace("", None)
