@@ -22,7 +22,6 @@ _TYPES: dict[str, tuple[str, Callable[[str], object]]] = {
     "Name": (_NAME, lambda text: text[1:-1].strip()),
     "Columns": (rf"{_NAME}(?:(?:,? and |, ){_NAME})*", lambda text: [n[1:-1].strip() for n in re.findall(_NAME, text)]),
     "Expression": (r".+", parse_expression),
-    "Text": (r'".+?"', lambda text: text[1:-1].strip()),
     "Method": (r'(?:(?! if | otherwise$)[^"])+', str),
     "Word": (r"[\w\u2013-]+", lambda text: text.replace("\u2013", "-")),
     "Count": (r"\d{1,3}(?:,\d{3})+|\d{1,20}", lambda text: int(text.replace(",", ""))),
@@ -76,7 +75,7 @@ class Sentence:
 
         def placeholder(match: re.Match[str]) -> str:
             word = match[1].upper()
-            return f'"{word}"' if match[2] in ("Name", "Columns", "Text") else word
+            return f'"{word}"' if match[2] in ("Name", "Columns") else word
 
         return re.sub(r"\{(\w*):?(\w*)[^}]*\}", placeholder, self.pattern)
 

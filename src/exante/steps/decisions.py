@@ -33,10 +33,10 @@ def _outline_claim(outline: Outline, condition: Expression | None = None) -> Non
     outline.require_one_value(condition)
 
 
-@then("it may not be claimed that {text:Text} if {condition:Expression}", allows=False)
-@then("it may not be claimed that {text:Text}", allows=False)
-@then("it may be claimed that {text:Text} if {condition:Expression}", allows=True)
-@then("it may be claimed that {text:Text}", allows=True)
+@then("it may not be claimed that {text:Name} if {condition:Expression}", allows=False)
+@then("it may not be claimed that {text:Name}", allows=False)
+@then("it may be claimed that {text:Name} if {condition:Expression}", allows=True)
+@then("it may be claimed that {text:Name}", allows=True)
 @outlined_by(_outline_claim)
 def limit_claims(clause: RunningClause, text: str, allows: bool, condition: Expression | None = None) -> None:
     """What a write-up may and may not say. The report lists each claim as allowed, not allowed or barred.
