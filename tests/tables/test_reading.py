@@ -118,3 +118,77 @@ def test_json_lines(workspace, content, expression, expected):
 )
 def test_a_fault_in_json_lines_names_its_line(workspace, content, words):
     assert words in workspace.error(content, '"r" is computed as sum(x)', file="data.jsonl")
+
+
+@pytest.mark.parametrize(
+    ("content", "missing", "expected"),
+    [
+        ("id,x\n1,-99.0\n2,-99\n3,-99.000\n4,5\n", "-99", 5),
+        ("id;x\n1;-99,0\n2;\u221299,00\n3;-99,000\n4;1,5\n", "-99", 1.5),
+        ("id,x\n1,-99\n2,-9.50\n3,5\n", "-99.0, -9.5", 5),
+        ("id,x\n1,-99.5\n2,-990\n3,99\n", "-99", -990.5),
+        ("id,x\n1,007\n2,7\n", "7", 7),
+        ("id,x\n1,10\n2,1\n3,100\n", "10", 101),
+    ],
+)
+def test_a_missing_number_matches_with_any_zeros_after_its_mark(workspace, content, missing, expected):
+    assert workspace.value("sum(x, where=not missing(x))", content, f"| missing | {missing} |") == expected
+
+
+def test_thousands_are_not_taken_for_a_missing_number(workspace):
+    data, missing = 'id,x\n1,"99,000"\n2,99\n', "| missing | 99 |"
+    assert workspace.value("sum(x, where=not missing(x))", data, missing, "| decimal | point |") == 99_000
+    assert "for thousands" in workspace.error(data, missing, '"r" is computed as sum(x, where=not missing(x))')
+
+
+@pytest.mark.parametrize(
+    ("content", "words"),
+    [
+        ("id,x,y\n1,2,3\n4,5\n", 'row 3 has 2 cells ("4", "5"), and the header in row 1 has 3'),
+        ('id,x,y\n1,"a,b",3\n,,\n4,5\n\n', "row 4 has 2 cells"),
+        ("Title\nid,x,y\n1,2,3\n4,5\n6,7,8\n", "row 4 has 2 cells"),
+        ("```csv\nid,x\n1,2\n3,4\n```\n", 'row 5 has 1 cell ("```")'),
+        ("x\n1\n```\n", "row 3 is Markdown"),
+        ("|id|x|\n|---|:---:|\n|1|2|\n", "row 2 is Markdown"),
+        ('id,x\n1,"a\n2,"b\n3,c\n', "row 2 opens a quote that takes in the next lines"),
+    ],
+)
+def test_a_row_that_cannot_be_data_is_refused(workspace, content, words):
+    assert words in workspace.error(content, '"r" is computed as count()')
+
+
+@pytest.mark.parametrize(
+    ("content", "words"),
+    [
+        ("id,x\na,1\nb,2\nTotal,3\n", 'row 4 looks like a total ("Total")'),
+        ("id,x\na,1\nb,2\n,\nExported today,\n", "row 5 looks like a footnote"),
+        ('id,note,x\n1,",2\n2,b,3\n3,",4\n', "row 2 opens a quote that takes in the next lines"),
+    ],
+)
+def test_a_row_that_may_not_be_data_gets_a_warning(workspace, content, words):
+    (warning,) = workspace.clause(content, '"r" is computed as count()').warnings
+    assert words in warning
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "id,x\n1,\n2,3\n\n\n",
+        'id,x\n"a,b",\n\n,\n2,3\n',
+        "id,x,\n1,2\n3,4\n",
+        "scale,x\ntotal,1\ntotal,2\n",
+        "id,x\na,1\nb,\n",
+        'id,x\n1,"two\nlines"\n2,"one, or\ntwo"\n',
+        'id,x\n1,---\n2,"```\ncode\n```"\n',
+        ",column 1\n1,2\n3,4\n",
+    ],
+)
+def test_honest_rows_pass_without_a_word(workspace, content):
+    clause = workspace.clause(content, '"r" is computed as count()')
+    assert (clause.results["r"][0]["estimate"], clause.warnings) == (2, [])
+
+
+def test_a_key_with_a_dot_cannot_also_be_a_nested_field(workspace):
+    error = workspace.error('{"a.b": 1, "a": {"b": 2}}\n', file="data.jsonl")
+    assert 'data.jsonl has "a.b" both as a key and as a nested field' in error
+    assert workspace.value("sum(a.b + a.c)", '{"a.b": 1, "a": {"c": 2}}\n', file="data.jsonl") == 3

@@ -1,14 +1,20 @@
 """The data files that a plan names: whether they are there, whether they are the pinned ones, and their rows."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from difflib import get_close_matches
 from functools import cached_property
 from pathlib import Path
 
+import polars as pl
+
 from exante.digests import content_digest, exact_digest, is_pinned
-from exante.errors import DataError, DigestError, EvidenceMissingError
+from exante.errors import DataError, DigestError, EvidenceMissingError, counted, quoted
 from exante.plan.outline import DataFile
-from exante.tables.reading import Layout, Reading, read_table
+from exante.plan.paths import columns_from, expand, is_pattern
+from exante.plan.study import Step
+from exante.tables.reading import Layout, Reading, read_table, read_written
+from exante.tables.stacking import stack
+from exante.tables.table import Table
 
 
 @dataclass
@@ -19,12 +25,34 @@ class Evidence:
 
     def read(self, name: str, path: str, layout: Layout) -> Reading:
         self.require(path)
-        reading = read_table(name, self.root, path, layout)
+        reading = self._read_each(name, path, layout) if is_pattern(path) else read_table(name, self.root, path, layout)
         self.has_read = True
         return reading
 
+    def _read_each(self, name: str, pattern: str, layout: Layout) -> Reading:
+        files = expand(self.root, pattern)
+        readings = [read_table(file, self.root, file, layout) for file in files]
+        table, notes = stack(name, [_labelled(r.table, columns_from(pattern, r.table.name)) for r in readings])
+        found = f"{pattern} matches {counted(len(files), 'file')}: {quoted(files)}."
+        notes = [found, *(note for reading in readings for note in reading.notes), *notes]
+        return Reading(table, notes, [warning for reading in readings for warning in reading.warnings])
+
+    def read_step(self, name: str, step: Step) -> Reading:
+        """The table that is written under a step."""
+        path, line = step.place
+        # Comments and blank lines may stand between the rows.
+        below = enumerate((self.root / path).read_text(encoding="utf-8-sig").split("\n")[line:], line + 1)
+        lines = [number for number, text in below if text.lstrip().startswith("|")]
+        grid = step.table or ()
+        self.has_read = True
+        return read_written(name, grid, path, lines[: len(grid)])
+
     def require(self, path: str) -> None:
-        """Raise unless the file is there, and is the one that the plan pins."""
+        """Raise unless the file is there, and is the one that the plan pins. A pattern needs one file."""
+        if is_pattern(path):
+            if not expand(self.root, path):
+                raise EvidenceMissingError(f"No file matches {path}. Put the files there.")
+            return
         file, declared = self.root / path, self.files[path]
         if file.is_dir():
             raise DataError(f"{path} is a folder. Name a file in it.")
@@ -46,5 +74,20 @@ class Evidence:
 
     @cached_property
     def digests(self) -> dict[str, str | None]:
-        paths = {path: self.root / path for path in sorted(self.files)}
-        return {path: content_digest(file.read_bytes()) if file.is_file() else None for path, file in paths.items()}
+        """By file. A path that has no file is listed as it is written, with None."""
+        found = {path: expand(self.root, path) for path in self.files}
+        digests = {file: content_digest((self.root / file).read_bytes()) for files in found.values() for file in files}
+        return {path: digests.get(path) for path in sorted([*digests, *(path for path in found if not found[path])])}
+
+
+def _labelled(table: Table, labels: dict[str, str]) -> Table:
+    """The table with the columns that its path gives. One that the file has too must agree."""
+    for name, label in labels.items():
+        if column := table.find(name):
+            values = table.values(column)
+            values.refuse(values.labels() != label, f'and its path gives "{label}". Put another name in the braces.')
+        column = column or name
+        # A path is not written with its file's decimal mark.
+        decimals = {other: mark for other, mark in table.decimals.items() if other != column}
+        table = replace(table, frame=table.frame.with_columns(pl.lit(label).alias(column)), decimals=decimals)
+    return table

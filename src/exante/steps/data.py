@@ -1,28 +1,40 @@
 """Data"""
 
 import re
-from pathlib import PureWindowsPath
+from collections import Counter
+from collections.abc import Callable
 from typing import Annotated, Literal
 
 from annotated_types import Ge
 
-from exante.errors import PlanError
+from exante.errors import DataError, PlanError, counted, quoted
+from exante.plan.contract import parse_contract
 from exante.plan.outline import DataFile, Outline, outlined_by
+from exante.plan.paths import check_path, is_pattern
+from exante.plan.study import Grid
 from exante.plan.vocabulary import given
 from exante.run.clause import RunningClause
+from exante.tables.contracts import allowing, check_contract
 from exante.tables.keys import refuse_duplicates
-from exante.tables.reading import Layout
+from exante.tables.lists import one_row_per_item
+from exante.tables.reading import Layout, Reading, check_options
+from exante.tables.stacking import stack
+from exante.tables.table import WEIGHT, Table
 
 
 def _outline_file(outline: Outline, name: str, path: str, url: str | None = None, sha256: str | None = None) -> None:
-    if PureWindowsPath(path).anchor or "\\" in path:
-        raise PlanError("A path starts from the folder that holds features/, and uses forward slashes. Rewrite it so.")
+    check_path(path)
+    check_options(path, outline.steps[-1].named)
+    if is_pattern(path) and (url, sha256) != (None, None):
+        raise PlanError('"url" and "sha256" pin one file, and this path can match several. Load each as its own table.')
     if sha256 is not None and not re.fullmatch("[0-9a-fA-F]{64}", sha256):
         raise PlanError("A sha256 is 64 hexadecimal digits. Paste the whole digest, as sha256sum prints it.")
     if url is not None and not (sha256 and url.startswith(("https://", "http://"))):
         raise PlanError('A url starts with https://, and needs the option "sha256" to pin what it gives.')
     outline.define_table(name)
     outline.define_file(DataFile(path, url, sha256 and sha256.lower(), outline.step.place))
+    if sha256 and not outline.step.in_background:
+        outline.can_fail = True
 
 
 @given("the table {name:Name} from {path:Name}")
@@ -39,8 +51,13 @@ def load_table(
     decimal: Literal["point", "comma"] | None = None,
     encoding: str = "utf-8",
     header_row: Annotated[int, Ge(1)] | None = None,
+    at: str | None = None,
+    sheet: str | None = None,
 ) -> None:
-    """Load a CSV or JSON Lines file, and make it the current table. Named again, it is as earlier clauses left it.
+    """Load a CSV, TSV, JSON, JSON Lines, Parquet or xlsx file, and make it the current table.
+
+    In a path such as "runs/{model}.csv" each name in braces becomes a column, and `*` matches without one.
+    Named again, the table is as earlier clauses left it.
 
     `url` and `sha256` pin the file for `exante fetch`. `missing` lists the labels that mean no value.
     The other options are needed only when a message asks for them.
@@ -49,12 +66,48 @@ def load_table(
         Given the table "people" from "people.csv"
           | missing | NA, -99 |
     """
+    layout = Layout(missing, separator, decimal, encoding, header_row, at, sheet)
+    _load(clause, name, lambda: clause.store.evidence.read(name, path, layout))
+
+
+def _load(clause: RunningClause, name: str, read: Callable[[], Reading]) -> None:
     if name not in clause.store.tables:
-        reading = clause.store.evidence.read(name, path, Layout(missing, separator, decimal, encoding, header_row))
+        reading = read()
         clause.store.put(reading.table)
         for note in reading.notes:
             clause.note(note)
-    clause.table = clause.store.get(name)
+        for warning in reading.warnings:
+            clause.warn(warning)
+    stored, own = clause.store.get(name), clause.tables.get(name)
+    if own and not own.frame.equals(stored.frame):
+        clause.warn(
+            f'{clause.place} names "{name}" again, which drops the filters, columns and counts that this clause '
+            f'gave it. To keep them, write only: the table "{name}"'
+        )
+    clause.table = stored
+
+
+def _outline_written(outline: Outline, name: str) -> None:
+    outline.define_table(name)
+    grid = outline.tables[name].step.table
+    if not grid or len(grid) < 2 or not all(grid[0]):
+        raise PlanError("Write the table under this step: a row with a heading for each column, and then its rows.")
+    if twice := [heading for heading, times in Counter(grid[0]).items() if times > 1]:
+        raise PlanError(f"The table has the heading {quoted(twice)} more than once. Give each column its own.")
+
+
+@given("the table {name:Name} is")
+@outlined_by(_outline_written)
+def write_table(clause: RunningClause, name: str, table: Grid | None) -> None:
+    """Write a table in the plan, with a header, and make it the current table.
+
+    Example:
+        Given the table "quotas" is
+          | site  | quota |
+          | north | 8     |
+          | south | 8     |
+    """
+    _load(clause, name, lambda: clause.store.evidence.read_step(name, clause.outline.tables[name].step))
 
 
 def _outline_table(outline: Outline, name: str) -> None:
@@ -95,3 +148,93 @@ def weight_rows(clause: RunningClause, column: str) -> None:
     """
     clause.table = clause.table.weighted_by(column)
     clause.store.weights[clause.table.name] = (column, clause.record.id)
+
+
+@given("one row for each item of {column:Name}")
+@outlined_by(Outline.current_table)
+def list_items(clause: RunningClause, column: str) -> None:
+    """Give each item of a list its own row, for this clause. A row with no items stays, and they are missing there.
+
+    For a list "C", a record's fields become `C.field`, and `C.position` counts from 1.
+
+    Example:
+        Given the table "answers" from "answers.jsonl"
+        And one row for each item of "judges"
+    """
+    before = clause.table.frame.height
+    clause.table, empty = one_row_per_item(clause.table, column)
+    if empty:
+        clause.note(f'"{column}" has no items in {empty:,} of {counted(before, "row")}. Each stays, with none.')
+
+
+def _outline_addition(outline: Outline, name: str) -> None:
+    if outline.current_table() == name:
+        raise PlanError(f'"{name}" is the current table, so its rows would count twice. First make another current.')
+    outline.use_table(name)
+
+
+@given("the rows of the table {name:Name} are added")
+@outlined_by(_outline_addition)
+def add_rows(clause: RunningClause, name: str) -> None:
+    """Append another table to the current one, for this clause. A column that one of them lacks is missing there.
+
+    Example:
+        Given the table "late" is
+          | person | arm     | site  | pair | score | passed |
+          | p17    | treated | north | 9    | 7     | 1      |
+        And the table "people"
+        And the rows of the table "late" are added
+    """
+    current, other = clause.table, clause.tables.get(name) or clause.store.get(name)
+    _check_tallies(clause, current, other)
+    clause.table, notes = stack(current.name, [current, other])
+    for note in (f'Added {counted(other.size, "row")} of "{name}" to {current.size:,} of "{current.name}".', *notes):
+        clause.note(note)
+
+
+def _check_tallies(clause: RunningClause, *tables: Table) -> None:
+    """Guard against a tally whose rows would count once, unnoticed among the others."""
+    later = (bound for bound in clause.outline.steps if bound.step.place > clause.place)
+    if any(bound.sentence.function is weight_rows for bound in later):
+        return
+    tallies = {table: clause.store.weights[table.name] for table in tables if table.name in clause.store.weights}
+    for plain in (table for table in tables if WEIGHT not in table.frame):
+        for tally, (column, where) in tallies.items():
+            if WEIGHT in tally.frame and plain.find(column):
+                raise DataError(
+                    f'Each row of "{tally.name}" counts "{column}" times, and "{plain.name}" has that column but '
+                    f'would count once. After this step, write: each row counts "{column}" times'
+                )
+            if tally is plain and plain.find(column):
+                clause.warn(f'Each row of "{plain.name}" counts once here, and "{column}" times in {where}.')
+
+
+def _outline_contract(outline: Outline, table: Grid | None) -> None:
+    outline.current_table()
+    parse_contract(table)
+    if not outline.step.in_background:
+        outline.can_fail = True
+
+
+@given("the table has the contract")
+@outlined_by(_outline_contract)
+def require_contract(clause: RunningClause, table: Grid | None) -> None:
+    """Require what each column holds. Every breach is listed. It fails a gate, and is an error elsewhere.
+
+    Beside `column`, use any of `type` (number, whole number, truth value, label, date), `min`, `max`, `values`
+    (a list), `missing` (allowed; by default it is not) and `key` (yes: these columns together identify a row).
+
+    Example:
+        @gate
+        Given the table has the contract
+          | column | type         | min | max | values           | missing | key |
+          | person |              |     |     |                  |         | yes |
+          | arm    |              |     |     | treated, control |         |     |
+          | score  | whole number | 1   | 10  |                  | allowed |     |
+        Then it passes otherwise
+    """
+    contract, checked = parse_contract(table), clause.table
+    check_contract(checked, contract)
+    clause.table = allowing(checked, contract, checked)
+    if stored := clause.store.tables.get(checked.name):
+        clause.store.tables[checked.name] = allowing(stored, contract, checked)

@@ -3,14 +3,14 @@
 import csv
 import io
 import re
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from itertools import islice
 
 import polars as pl
 
-from exante.errors import DataError
+from exante.errors import DataError, counted, quoted
 from exante.tables.table import LINE
 
 SEPARATORS = {"comma": ",", "semicolon": ";", "tab": "\t", "bar": "|"}
@@ -52,35 +52,80 @@ def find_header(rows: Sequence[Row]) -> int:
     return next((index for index, columns in enumerate(filled) if columns), 0)
 
 
+def header_index(rows: Sequence[Row], header_row: int | None, path: str) -> int:
+    """The index of the header that the plan names, or else of the one that is found."""
+    start = find_header(rows[:_SAMPLE_ROWS]) if header_row is None else header_row - 1
+    if start >= len(rows):
+        raise DataError(f'{path} has no row {start + 1}. Correct the option "header row".')
+    return start
+
+
 def read_delimited(content: bytes, separator: str, header_row: int | None, path: str) -> tuple[pl.DataFrame, int]:
     """The cells from the header down, with their row numbers, and the number of rows with text above it."""
     sample = _sample(content, separator, (header_row or 0) + _SAMPLE_ROWS)
-    start = find_header(sample) if header_row is None else header_row - 1
-    if start >= len(sample):
-        raise DataError(f'{path} has no row {start + 1}. Correct the option "header row".')
+    start = header_index(sample, header_row, path)
     schema = {str(column): pl.String for column in range(len(sample[start]) or 1)}
     cells = None
     # polars would keep, as part of the label, a quote that follows a space.
     if start == 0 and f'{separator} "'.encode() not in content:
         with suppress(pl.exceptions.PolarsError):
             cells = pl.read_csv(content, has_header=False, schema=schema, separator=separator)
-    if cells is None:
-        cells = pl.DataFrame(_read_as_typed(content, separator, start, len(schema), path), schema, orient="row")
-    return cells.with_row_index(LINE, offset=start + 1), sum(any(map(str.strip, row)) for row in sample[:start])
+    if cells is None or _may_be_padded(cells, content, separator):
+        rows = _read_as_typed(content, separator, start, sample[start] or [""], path)
+        if cells is None:
+            cells = pl.DataFrame(list(rows), schema, orient="row")
+        else:
+            deque(rows, maxlen=0)
+    return cells.with_row_index(LINE, offset=start + 1), count_titles(sample[:start])
 
 
-def _reader(content: bytes, separator: str) -> Iterator[list[str]]:
+def count_titles(rows: Sequence[Sequence[str]]) -> int:
+    return sum(any(map(str.strip, row)) for row in rows)
+
+
+def _may_be_padded(cells: pl.DataFrame, content: bytes, separator: str) -> bool:
+    """Whether the file has too few separators for its rows. polars fills a short row without a word."""
+    if not cells[:, -1].has_nulls():
+        return False
+    in_cells = 0
+    if b'"' in content:
+        in_cells = sum(cells.select(pl.all().str.count_matches(separator, literal=True).sum()).row(0))
+    ending = content[-1000:]
+    blank = max(ending.count(b"\n", len(ending.rstrip(b"\r\n"))) - 1, 0)
+    return content.count(separator.encode()) - in_cells != (cells.height - blank) * (cells.width - 1)
+
+
+def doubt_quotes(cells: pl.DataFrame, content: bytes, separator: str, path: str) -> list[str]:
+    """Warn where every cell of several lines would be whole rows without its quotes. Refuse if they are misplaced."""
+    if b'"' not in content:
+        return []
+    width = cells.width - 1
+    for index in range(width):
+        long = cells.select(LINE, str(index)).filter(pl.col(str(index)).str.contains("\n", literal=True))
+        counts = ([line.count(separator) for line in cell.split("\n") if line != "\r"] for cell in long[:, 1])
+        if len(long) and all(c == [width - 1 - index, *[width - 1] * (len(c) - 2), index] for c in counts):
+            cause = f"{path} row {long[LINE][0]} opens a quote that takes in the next lines, which look like rows."
+            try:
+                deque(_reader(content, separator, strict=True), maxlen=0)
+            except csv.Error:
+                raise DataError(f"{cause} Close it, or remove it.") from None
+            return [f"{cause} They are counted as one. If they are rows, remove the quotes."]
+    return []
+
+
+def _reader(content: bytes, separator: str, strict: bool = False) -> Iterator[list[str]]:
     text = io.TextIOWrapper(io.BytesIO(content), encoding="utf-8", newline="")
-    return csv.reader(text, delimiter=separator, skipinitialspace=True)
+    return csv.reader(text, delimiter=separator, skipinitialspace=True, strict=strict)
 
 
 def _sample(content: bytes, separator: str, rows: int = _SAMPLE_ROWS) -> list[list[str]]:
     return list(islice(_reader(content, separator), rows))
 
 
-def _read_as_typed(content: bytes, separator: str, start: int, width: int, path: str) -> list[list[str]]:
+def _read_as_typed(content: bytes, separator: str, start: int, header: list[str], path: str) -> Iterator[list[str]]:
     """Read what polars finds irregular, or say which row is at fault."""
-    rows = []
+    width = len(header)
+    named = max((index for index, heading in enumerate(header, 1) if heading.strip()), default=0)
     # An unclosed quote swallows every later row, and with them this last line.
     reader = _reader(content.removesuffix(b"\n") + b"\n\0", separator)
     for number, row in enumerate(islice(reader, start, None), start + 1):
@@ -94,5 +139,9 @@ def _read_as_typed(content: bytes, separator: str, start: int, width: int, path:
                 "Put quotes around a cell that holds the separator. If that row is not the header, say which is: "
                 "| header row | N |"
             )
-        rows.append([*row[:width], *[""] * (width - len(row))])
-    return rows
+        if len(row) < named and any(map(str.strip, row)):
+            raise DataError(
+                f"{path} row {number} has {counted(len(row), 'cell')} ({quoted(row, 3)}), and the header in row "
+                f"{start + 1} has {named}. Write a separator for each empty cell, or delete the row if it is not data."
+            )
+        yield row if len(row) == width else [*row[:width], *[""] * (width - len(row))]

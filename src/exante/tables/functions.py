@@ -10,7 +10,7 @@ from exante.errors import PlanError
 from exante.plan.expressions import FUNCTIONS, Function
 from exante.plan.vocabulary import F
 from exante.tables import exact
-from exante.tables.values import Values, finite
+from exante.tables.values import OR_MISSING, Values, finite
 
 
 def function(compute: F) -> F:
@@ -53,7 +53,12 @@ def coalesce(x: Values, *others: Values) -> pl.Series:
 
     Example: coalesce(1 / 0, 5) == 5
     """
-    return apply(pl.coalesce, *(operand.read_as(common_kind(x, *others)) for operand in (x, *others)))
+    read = {operand: operand.read_as(common_kind(x, *others)) for operand in (x, *others)}
+    for operand, series in read.items():
+        # The label "NaN" has no value as a number, but is not missing.
+        if operand.kind == "label":
+            operand.refuse(series.is_null() & operand.series.is_not_null(), f"which is not a number. {OR_MISSING}")
+    return apply(pl.coalesce, *read.values())
 
 
 @function
@@ -222,8 +227,10 @@ def extract(x: Values, pattern: Values) -> pl.Series:
 
 
 def _search(x: Values, pattern: Values, build: Callable[[pl.Expr, pl.Expr], pl.Expr]) -> pl.Series:
+    # In quotes "\b" and "\1" are control characters, which no pattern means.
+    regex = pattern.labels().str.replace_many({"\b": r"\b"} | {chr(digit): rf"\{digit}" for digit in range(1, 7)})
     try:
-        return apply(build, x.labels(), pattern.labels())
+        return apply(build, x.labels(), regex)
     except pl.exceptions.ComputeError as error:
         cause = next((line for line in str(error).splitlines() if line.startswith("error:")), "").removeprefix(
             "error: "
@@ -244,9 +251,16 @@ def date(x: Values, *, format: str = "") -> pl.Series:
         text = text.str.replace(r"^(\d{4})[/.](\d\d?)[/.](\d\d?)", "$1-$2-$3").str.replace(" ", "T")
         text = text.set(~text.str.contains(r"^\d{4}-").fill_null(True), None)
         spellings = ["%Y-%m-%d", "%Y-%m-%dT%H:%M", "%Y-%m-%dT%H:%M:%S%.f", "%Y-%m-%dT%H:%M:%S%.f%#z"]
-    times = [text.str.to_datetime(s, strict=False, time_unit="ms", time_zone="UTC").dt.epoch("ms") for s in spellings]
-    days = apply(pl.coalesce, *times) / 86_400_000
+    try:
+        times = [text.str.to_datetime(s, strict=False, time_unit="ms", time_zone="UTC") for s in spellings]
+    except pl.exceptions.PolarsError:
+        raise PlanError(
+            f'"{format}" is not a format for dates. Write it like "%d/%m/%Y" or "%d/%m/%y %H:%M".'
+        ) from None
+    moments = apply(pl.coalesce, *times)
+    # "%Y" takes 26 for the year 26.
+    days = apply(lambda moment: pl.when(moment.dt.year() >= 1000).then(moment.dt.epoch("ms")), moments) / 86_400_000
     expected = f'in the format "{format}"' if format else "written year first"
-    advice = f'Give its spelling, as in date({x.name}, format="%d/%m/%Y").'
+    advice = f'Give its spelling, as in date({x.name}, format="%d/%m/%Y"), with %y for a year of two digits.'
     x.refuse(days.is_null() & x.labels().is_not_null(), f"which is not a date {expected}. {advice}")
     return days

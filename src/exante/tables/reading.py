@@ -2,14 +2,35 @@
 
 import codecs
 from collections import Counter
-from dataclasses import dataclass
-from pathlib import Path
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path, PurePosixPath
 
 import polars as pl
 
-from exante.errors import DataError, counted, quoted
-from exante.tables import delimited, records
+from exante.errors import DataError, PlanError, counted, quoted
+from exante.plan.paths import is_pattern
+from exante.tables import delimited, parquet, records, strays, workbook
+from exante.tables.missing import blank_out
 from exante.tables.table import LINE, SOURCE, Table
+
+_FORMATS = {
+    ".json": "JSON",
+    ".jsonl": "JSON Lines",
+    ".ndjson": "JSON Lines",
+    ".parquet": "Parquet",
+    ".xlsx": "a workbook",
+    ".xlsm": "a workbook",
+}
+_TEXT = "delimited text"
+_APPLIES_TO = {
+    "separator": (_TEXT,),
+    "encoding": (_TEXT, "JSON", "JSON Lines"),
+    "header_row": (_TEXT, "a workbook"),
+    "at": ("JSON",),
+    "sheet": ("a workbook",),
+}
+_UNREAD = (".xls", ".xlsb", ".ods", ".numbers", ".sav", ".dta", ".rds", ".rdata", ".gz", ".zip")
 
 
 @dataclass(frozen=True)
@@ -21,6 +42,8 @@ class Layout:
     decimal: str | None = None
     encoding: str = "utf-8"
     header_row: int | None = None
+    at: str | None = None
+    sheet: str | None = None
 
 
 @dataclass(frozen=True)
@@ -28,29 +51,112 @@ class Reading:
     table: Table
     notes: list[str]
     """What was skipped."""
+    warnings: list[str] = field(default_factory=list)
+    """What was read as data, and may not be."""
+
+
+@dataclass
+class _Cells:
+    """A file's rows as its format gives them."""
+
+    frame: pl.DataFrame
+    unit: str
+    """What messages call a row."""
+    decimal: str | None = None
+    is_grid: bool = False
+    titles: int = 0
+    blank: int = 0
+    notes: list[str] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+
+
+def format_of(path: str) -> str:
+    suffix = PurePosixPath(path).suffix.lower()
+    if suffix in _UNREAD:
+        raise PlanError(f"{path} is in a format that exante does not read. Save it as CSV, xlsx, JSON or Parquet.")
+    return _FORMATS.get(suffix, _TEXT)
+
+
+def check_options(path: str, stated: Iterable[str]) -> None:
+    """Refuse an option that the file's format would ignore."""
+    if is_pattern(path.rpartition(".")[2]):
+        return
+    kind = format_of(path)
+    for option in stated:
+        if kind not in _APPLIES_TO.get(option, (kind,)):
+            raise PlanError(
+                f'{path} is {kind}, to which "{option.replace("_", " ")}" does not apply. Remove the option.'
+            )
 
 
 def read_table(name: str, root: Path, path: str, layout: Layout) -> Reading:
-    content = _as_utf8((root / path).read_bytes(), layout.encoding, path)
-    if not content.strip():
+    try:
+        content = (root / path).read_bytes()
+    except OSError as error:
+        raise DataError(f"{path} cannot be opened ({error.strerror}). Close it elsewhere, or allow reading.") from None
+    try:
+        return _finish(name, path, _read_cells(content, path, layout), layout)
+    except RecursionError:
+        raise DataError(f"{path} is nested too deeply. Flatten it.") from None
+
+
+def read_written(name: str, grid: Sequence[Sequence[str]], path: str, lines: Sequence[int]) -> Reading:
+    """A table that the plan holds, with the line of each of its rows."""
+    frame = pl.DataFrame(grid[1:], dict.fromkeys(grid[0], pl.String), orient="row")
+    return _finish(name, path, _Cells(frame.with_columns(pl.Series(LINE, lines[1:], pl.UInt32)), "line"), Layout())
+
+
+def _read_cells(content: bytes, path: str, layout: Layout) -> _Cells:
+    kind = format_of(path)
+    if kind in _APPLIES_TO["encoding"]:
+        content = _as_utf8(content, layout.encoding, path)
+    if not content or content.isspace():
         raise DataError(f"{path} is empty. It needs a header and at least one row.")
-    decimal, titles, blank = layout.decimal, 0, 0
-    if Path(path).suffix.lower() in (".jsonl", ".ndjson"):
-        (frame, blank), unit = records.read_json_lines(content, path), "line"
+    if kind == "Parquet":
+        return _Cells(parquet.read_parquet(content, path), "row")
+    if kind == "JSON":
+        return _Cells(records.read_json(content, path, layout.at, layout.decimal), "record")
+    if kind == "JSON Lines":
+        frame, blank = records.read_json_lines(content, path, layout.decimal)
+        return _Cells(frame, "line", blank=blank)
+    return _read_text(content, path, layout) if kind == _TEXT else _read_workbook(content, path, layout)
+
+
+def _read_text(content: bytes, path: str, layout: Layout) -> _Cells:
+    if layout.separator:
+        separator = delimited.SEPARATORS[layout.separator]
     else:
-        separator = delimited.SEPARATORS[layout.separator] if layout.separator else delimited.find_separator(content)
-        cells, titles = delimited.read_delimited(content, separator, layout.header_row, path)
-        frame, unit = _under_header(cells, path), "row"
-        decimal = decimal or ("either" if separator == ";" else None)
-    frame = tidy(frame)
+        separator = "\t" if path.lower().endswith(".tsv") and b"\t" in content else delimited.find_separator(content)
+    cells, titles = delimited.read_delimited(content, separator, layout.header_row, path)
+    warnings = delimited.doubt_quotes(cells, content, separator, path)
+    decimal = "either" if separator == ";" else None
+    return _Cells(_under_header(cells, path), "row", decimal, is_grid=True, titles=titles, warnings=warnings)
+
+
+def _read_workbook(content: bytes, path: str, layout: Layout) -> _Cells:
+    rows, notes = workbook.read_sheet(content, layout.sheet, layout.decimal, path)
+    if not any(rows):
+        raise DataError(f"{path} has nothing in its sheet. It needs a header and at least one row.")
+    start = delimited.header_index(rows, layout.header_row, path)
+    cells = pl.DataFrame(rows[start:], {str(column): pl.String for column in range(len(rows[0]))}, orient="row")
+    frame = _under_header(cells.with_row_index(LINE, offset=start + 1), path)
+    return _Cells(frame, "row", is_grid=True, titles=delimited.count_titles(rows[:start]), notes=notes)
+
+
+def _finish(name: str, path: str, cells: _Cells, layout: Layout) -> Reading:
+    frame, decimal = tidy(cells.frame, path), layout.decimal or cells.decimal
     rows = frame.filter(~pl.all_horizontal(pl.lit(True), pl.exclude(LINE).is_null()))
     if rows.is_empty():
         raise DataError(f"{path} has no rows. Add them, or delete the file until there are some.")
-    notes = [f"{path}: skipped {counted(titles, 'row')} above the header."] if titles else []
-    if blank := blank + frame.height - rows.height:
+    notes = [f"{path}: skipped {counted(cells.titles, 'row')} above the header."] if cells.titles else []
+    if blank := cells.blank + frame.height - rows.height:
         notes.append(f"{path}: skipped {counted(blank, 'empty row')}.")
-    rows = _blank_out(rows, layout.missing).with_columns(pl.lit(f"{path} {unit}").alias(SOURCE))
-    return Reading(Table(name, rows, dict.fromkeys(rows.columns, decimal) if decimal else {}), notes)
+    warnings = cells.warnings + (strays.doubt_last_rows(rows, path) if cells.is_grid else [])
+    if layout.missing:
+        rows = rows.with_columns(blank_out(column, layout.missing, decimal) for column in rows.drop(LINE))
+    rows = rows.with_columns(pl.lit(f"{path} {cells.unit}").alias(SOURCE))
+    table = Table(name, rows, dict.fromkeys(rows.columns, decimal) if decimal else {})
+    return Reading(table, notes + cells.notes, warnings)
 
 
 def _as_utf8(content: bytes, encoding: str, path: str) -> bytes:
@@ -75,27 +181,19 @@ def _under_header(cells: pl.DataFrame, path: str) -> pl.DataFrame:
     rows = cells.slice(1)
     if twice := [name for name, times in Counter(names).items() if name and times > 1]:
         raise DataError(f"{path} row {line} has the heading {quoted(twice)} more than once. Give each column its own.")
-    named = [(column, heading) for column, heading in zip(cells.columns[1:], headings, strict=True) if heading]
-    if len(named) > 1 and len(again := rows.filter(pl.col(column) == heading for column, heading in named)):
-        raise DataError(f"{path} row {again[LINE][0]} repeats the header. Delete that row.")
-    return rows.rename({str(index): name or f"column {index + 1}" for index, name in enumerate(names)})
+    strays.refuse_strays(rows, {str(index): heading for index, heading in enumerate(headings) if heading}, path)
+    spare = (f"column {index + 1}" for index in range(len(names)))
+    names = [name or other + " (unnamed)" * (other in names) for name, other in zip(names, spare, strict=True)]
+    return rows.rename({str(index): name for index, name in enumerate(names)})
 
 
-def tidy(frame: pl.DataFrame) -> pl.DataFrame:
+def tidy(frame: pl.DataFrame, source: str = "The table") -> pl.DataFrame:
     """Give nested fields dotted names, trim spaces, and make empty text missing."""
     while nested := [name for name, dtype in frame.schema.items() if dtype == pl.Struct]:
+        names = [*frame.columns, *(f"{name}.{inner}" for name in nested for inner in frame[name].struct.fields)]
+        if twice := [name for name, times in Counter(names).items() if times > 1]:
+            raise DataError(f"{source} has {quoted(twice)} both as a key and as a nested field. Rename one of them.")
         frame = frame.unnest(nested, separator=".")
-    frame = frame.cast({name: pl.String for name, dtype in frame.schema.items() if dtype == pl.Null})
+    frame = frame.with_columns(map(parquet.plain, frame))
     trimmed = pl.col(pl.String).str.strip_chars()
     return frame.with_columns(pl.when(trimmed != "").then(trimmed).name.keep())
-
-
-def _blank_out(frame: pl.DataFrame, missing: tuple[str, ...]) -> pl.DataFrame:
-    if not missing:
-        return frame
-    numbers = pl.Series(missing).cast(pl.Float64, strict=False).drop_nulls().implode()
-    text, numeric = pl.col(pl.String), pl.selectors.numeric().exclude(LINE).as_expr()
-    return frame.with_columns(
-        pl.when(~text.is_in(missing)).then(text).name.keep(),
-        pl.when(~numeric.cast(pl.Float64).is_in(numbers)).then(numeric).name.keep(),
-    )

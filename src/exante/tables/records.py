@@ -2,26 +2,64 @@
 
 import json
 from collections import defaultdict
+from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 
 import polars as pl
 
-from exante.errors import DataError
+from exante.errors import DataError, quoted
 from exante.tables.table import LINE
 
 
-def read_json_lines(content: bytes, path: str) -> tuple[pl.DataFrame, int]:
+def read_json_lines(content: bytes, path: str, decimal: str | None) -> tuple[pl.DataFrame, int]:
     """The records with their line numbers, and the number of blank lines."""
     lines = content.count(b"\n") + (not content.endswith(b"\n"))
-    with suppress(pl.exceptions.PolarsError):
-        # Unless it reads every record first, polars drops a field that appears late.
-        frame = pl.read_ndjson(content, infer_schema_length=None)
-        if frame.height == lines:
-            return frame.with_row_index(LINE, offset=1), 0
+    if (frame := _read_regular(content, lines, decimal)) is not None:
+        return frame, 0
     numbered = {number: line for number, line in enumerate(content.split(b"\n"), 1) if line.strip()}
     records = {number: parse_json(line, path, number) for number, line in numbered.items()}
-    return from_records(records, f"{path} line"), lines - len(records)
+    return from_records(records, f"{path} line", decimal), lines - len(records)
+
+
+def read_json(content: bytes, path: str, at: str | None, decimal: str | None) -> pl.DataFrame:
+    """The records of the array that the file is, or has at a dotted key."""
+    document = parse_json(content, path)
+    arrays = dict(_arrays(document, ()))
+    if (at or "") not in arrays:
+        if not arrays:
+            raise DataError(f'{path} holds no array. Write the rows as one: [{{"column": ...}}, ...]')
+        if "" in arrays:
+            raise DataError(f'{path} is itself an array, so it has no key "{at}". Remove the option "at".')
+        raise DataError(
+            f"{path} has {f'no array at {quoted([at])}. It has ' if at else ''}arrays at {quoted(arrays)}. "
+            f"Name the one that holds the rows under the step: | at | {next(iter(arrays))} |"
+        )
+    records = dict(enumerate(arrays[at or ""], 1))
+    if records and all(isinstance(record, dict) for record in records.values()):
+        frame = _read_regular("\n".join(map(json.dumps, records.values())).encode(), len(records), decimal)
+        if frame is not None:
+            return frame
+    return from_records(records, f"{path} record", decimal)
+
+
+def _arrays(value: Any, at: tuple[str, ...]) -> Iterator[tuple[str, list[Any]]]:
+    if isinstance(value, list):
+        yield ".".join(at), value
+    for key, inner in value.items() if isinstance(value, dict) else ():
+        yield from _arrays(inner, (*at, key))
+
+
+def _read_regular(content: bytes, lines: int, decimal: str | None) -> pl.DataFrame | None:
+    """The quick way, where each line is a record that polars can read."""
+    # In a field of numbers and text polars writes the numbers with a point, which would then mark thousands.
+    if decimal != "comma":
+        with suppress(pl.exceptions.PolarsError):
+            # Unless it reads every record first, polars drops a field that appears late.
+            frame = pl.read_ndjson(content, infer_schema_length=None)
+            if frame.height == lines:
+                return frame.with_row_index(LINE, offset=1)
+    return None
 
 
 def parse_json(content: bytes, path: str, first_line: int = 1) -> Any:
@@ -30,12 +68,13 @@ def parse_json(content: bytes, path: str, first_line: int = 1) -> Any:
         return json.loads(content, parse_constant=lambda _: None)
     except json.JSONDecodeError as error:
         line = first_line + error.lineno - 1
-        raise DataError(f"{path} line {line} is not JSON: {error.msg} at column {error.colno}. Mend it.") from None
+        remedy = "Mend it." + (" A file with a record on each line is named .jsonl." * (error.msg == "Extra data"))
+        raise DataError(f"{path} line {line} is not JSON: {error.msg} at column {error.colno}. {remedy}") from None
     except RecursionError:
         raise DataError(f"{path} line {first_line} is nested too deeply. Flatten it.") from None
 
 
-def from_records(records: dict[int, Any], source: str) -> pl.DataFrame:
+def from_records(records: dict[int, Any], source: str, decimal: str | None = None) -> pl.DataFrame:
     """A field that holds different types in different records becomes text."""
     types: dict[tuple[str, ...], set[type]] = defaultdict(set)
 
@@ -49,7 +88,8 @@ def from_records(records: dict[int, Any], source: str) -> pl.DataFrame:
 
     def settle(value: Any, at: tuple[str, ...]) -> Any:
         if len(types[at]) > 1 and not isinstance(value, str | None):
-            return json.dumps(value)
+            text = json.dumps(value).removesuffix(".0")
+            return text.replace(".", ",") if decimal == "comma" and isinstance(value, float) else text
         if isinstance(value, dict):
             return {key: settle(inner, (*at, key)) for key, inner in value.items()}
         return [settle(inner, (*at, "\0")) for inner in value] if isinstance(value, list) else value
@@ -61,5 +101,12 @@ def from_records(records: dict[int, Any], source: str) -> pl.DataFrame:
     lines = [json.dumps({**settle(record, ()), "\1": number}) for number, record in records.items()]
     if not lines:
         return pl.DataFrame(schema={LINE: pl.UInt32})
-    frame = pl.read_ndjson("\n".join(lines).encode(), infer_schema_length=None)
+    try:
+        frame = pl.read_ndjson("\n".join(lines).encode(), infer_schema_length=None)
+    except pl.exceptions.PolarsError as error:
+        odd = (
+            number for number, line in zip(records, lines, strict=True) if _read_regular(line.encode(), 1, None) is None
+        )
+        cause = str(error).partition("\n")[0]
+        raise DataError(f"{source} {next(odd, 1)} has a value that cannot be read ({cause}). Mend it.") from None
     return frame.rename({"\1": LINE}).cast({LINE: pl.UInt32})

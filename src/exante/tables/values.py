@@ -8,7 +8,7 @@ import polars as pl
 from exante.errors import DataError, quoted
 
 _TRUTH = {"true": True, "yes": True, "1": True, "1.0": True, "false": False, "no": False, "0": False, "0.0": False}
-_GROUPED = r"^[+-]?[1-9]\d{{0,2}}[{}]\d{{3}}$"
+GROUPED = r"^[+\u2212-]?[1-9]\d{{0,2}}[{}]\d{{3}}$"
 """1,234 and 1.234: a decimal to some readers, and thousands to others."""
 
 
@@ -20,7 +20,10 @@ class Values:
     name: str = ""
     place: Callable[[int], str] | None = None
     decimal: str | None = None
-    """It is "point" or "comma" where the plan says so, and "either" in a file with semicolons."""
+    """It is "point" or "comma" where the plan says so, and "either" in a file with semicolons.
+
+    It is "unclear" in a column from several files, of which one leaves its mark open.
+    """
     needed: pl.Series | None = None
     """The rows whose value is used. Others may fail to convert, as in `x if x != "n/a" else 0`."""
 
@@ -36,34 +39,50 @@ class Values:
             return finite(self.series.cast(pl.Float64))
         text = self.labels()
         numbers = text.cast(pl.Float64, strict=False)
-        if numbers.null_count() > text.null_count() or self.decimal in ("comma", "either"):
+        if numbers.null_count() > text.null_count() or self.decimal not in (None, "point"):
             numbers = self._numbers_as_typed(text)
+            self.refuse(numbers.is_null() & text.is_not_null(), f"which is not a number. {OR_MISSING}")
         return finite(numbers)
 
     def _numbers_as_typed(self, text: pl.Series) -> pl.Series:
-        typed = text.str.replace("\u2212", "-", literal=True)
-        commas = typed.str.contains(r"^[+-]?\d*,\d+([eE][+-]?\d+)?$")
-        points = typed.str.contains(r"^[+-]?\d*\.\d")
-        if self.decimal in (None, "either"):
-            advice = "State it under the step that loads the table: | decimal | comma | or | decimal | point |"
-            if commas.any() and points.any():
-                self.refuse(commas, f"though other rows have a decimal point. Write one decimal mark. {advice}")
-            for mark, marked in ((",", commas), (".", points)):
-                unclear = typed.str.contains(_GROUPED.format(mark))
-                if (mark == "," or self.decimal) and not (marked & ~unclear).any():
+        typed = self._pointed(text)
+        # A spreadsheet's TRUE adds up as 1, as a JSON true does.
+        truth = typed.str.to_lowercase().replace_strict(_TRUTH, default=None, return_dtype=pl.Float64)
+        return truth if truth.null_count() == text.null_count() else typed.cast(pl.Float64, strict=False)
+
+    def mark(self) -> str | None:
+        """The decimal mark, "point" or "comma", if one is stated or used. An error if it cannot be told."""
+        if self.kind != "label":
+            return "point" if self.series.dtype.is_float() else None
+        if self.decimal in ("point", "comma"):
+            return self.decimal
+        text = self.labels()
+        commas = text.str.contains(r"^[+\u2212-]?\d*,\d+([eE][+\u2212-]?\d+)?$")
+        points = text.str.contains(r"^[+\u2212-]?\d*\.\d")
+        advice = "State it under the step that loads the table: | decimal | comma | or | decimal | point |"
+        if commas.any() and points.any():
+            self.refuse(commas, f"though other rows have a decimal point. Write one decimal mark. {advice}")
+        for mark, marked in ((",", commas), (".", points)):
+            if marked.any() and (mark == "," or self.decimal):
+                unclear = text.str.contains(GROUPED.format(mark))
+                if self.decimal == "unclear" or not (marked & ~unclear).any():
                     self.refuse(unclear, f"where the mark could be for decimals or for thousands. {advice}")
-        if self.decimal == "comma" or (self.decimal != "point" and commas.any()):
+        return "comma" if commas.any() else "point" if points.any() else None
+
+    def _pointed(self, text: pl.Series) -> pl.Series:
+        typed = text.str.replace("\u2212", "-", literal=True)
+        if self.mark() == "comma":
             typed = typed.str.replace_many([",", "."], [".", ","])
         if self.decimal in ("point", "comma"):
             grouped = typed.str.contains(r"^[+-]?[1-9]\d{0,2}(,\d{3})+(\.\d+)?$")
             typed = typed.str.replace_all(",", "", literal=True).zip_with(grouped, typed)
-        numbers = typed.cast(pl.Float64, strict=False)
-        # A spreadsheet's TRUE adds up as 1, as a JSON true does.
-        truth = typed.str.to_lowercase().replace_strict(_TRUTH, default=None, return_dtype=pl.Float64)
-        if truth.null_count() == text.null_count():
-            return truth
-        self.refuse(numbers.is_null() & text.is_not_null(), f"which is not a number. {_OR_MISSING}")
-        return numbers
+        return typed
+
+    def with_points(self) -> pl.Series:
+        """The labels, with those that are numbers rewritten to have a decimal point and no thousands mark."""
+        text = self.labels()
+        pointed = self._pointed(text)
+        return pointed.zip_with(pointed.cast(pl.Float64, strict=False).is_not_null(), text)
 
     def truths(self) -> pl.Series:
         if self.kind in ("truth", "none"):
@@ -74,7 +93,7 @@ class Values:
             text.replace_strict(spellings, return_dtype=pl.Boolean) if spellings else text.is_null().clear(len(text))
         )
         failed = truths.is_null() & text.is_not_null()
-        self.refuse(failed, f"which is not true or false (1/0, true/false, yes/no). {_OR_MISSING}")
+        self.refuse(failed, f"which is not true or false (1/0, true/false, yes/no). {OR_MISSING}")
         return truths
 
     def labels(self) -> pl.Series:
@@ -93,12 +112,12 @@ class Values:
         first = rows[0] if len(self.series) > 1 else 0
         value = quoted([as_labels(self.series)[first]])
         if self.place is None:
-            raise DataError(f"{self.name or 'The expression'} gives {value}, {complaint.removesuffix(_OR_MISSING)}")
+            raise DataError(f"{self.name or 'The expression'} gives {value}, {complaint.removesuffix(OR_MISSING)}")
         others = f" ({len(rows):,} rows are like it)" if len(rows) > 1 else ""
         raise DataError(f'{self.place(first)}{others} has {value} in "{self.name}", {complaint}')
 
 
-_OR_MISSING = "Correct it, or list it under the step that loads the table: | missing | ... |"
+OR_MISSING = "Correct it, or list it under the step that loads the table: | missing | ... |"
 
 
 def finite(numbers: pl.Series) -> pl.Series:

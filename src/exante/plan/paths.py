@@ -1,0 +1,61 @@
+"""The paths that a plan writes: one file, or a pattern in which `{name}` and `*` stand for part of a name."""
+
+import glob
+import os
+import re
+from pathlib import Path, PureWindowsPath
+
+from exante.errors import DataError, PlanError
+
+_WILD = re.compile(r"(\{[^{}/]*\}|\*)")
+
+
+def is_pattern(path: str) -> bool:
+    return bool(_WILD.search(path))
+
+
+def check_path(path: str) -> None:
+    if PureWindowsPath(path).anchor or "\\" in path:
+        raise PlanError("A path starts from the folder that holds features/, and uses forward slashes. Rewrite it so.")
+    wilds = _WILD.findall(path)
+    if re.search("[{}]", _WILD.sub("", path)) or not all(re.fullmatch(r"\*|\{\w[\w -]*\}", wild) for wild in wilds):
+        raise PlanError('Braces in a path hold the name of one column, as in "runs/{model}.csv". Rewrite it so.')
+    if re.search(r"[*}][*{]", path):
+        raise PlanError('In a path, "*" and "{name}" each match within one name. Put a "/" or other text between two.')
+
+
+def expand(root: Path, path: str) -> list[str]:
+    """The files that a path names and that are there, sorted, and relative to `root` as the path is."""
+    if not is_pattern(path):
+        return [path] if (root / path).is_file() else []
+    wildcard = "*".join(map(glob.escape, _WILD.split(path)[::2]))
+    # Unlike Path.glob this passes over hidden files, as a shell does. "~$" starts the lock file of an open workbook.
+    found = (file.replace(os.sep, "/") for file in glob.glob(wildcard, root_dir=root))  # noqa: PTH207
+    files = (file for file in found if (root / file).is_file() and not Path(file).name.startswith("~$"))
+    return sorted(file for file in files if _match(path, file) is not None)
+
+
+def columns_from(path: str, file: str) -> dict[str, str]:
+    """What each `{name}` of the path stands for in one of its files."""
+    longest, shortest = _match(path, file), _match(path, file, lazy="?")
+    if longest != shortest:
+        raise DataError(f"{file} fits {path} in more than one way: {longest} or {shortest}. Rename the file.")
+    return longest or {}
+
+
+def _match(path: str, file: str, lazy: str = "") -> dict[str, str] | None:
+    names: list[str] = []
+    regex = ""
+    for index, piece in enumerate(_WILD.split(re.sub("/+", "/", path))):
+        name = piece[1:-1].strip()
+        if index % 2 == 0:
+            regex += re.escape(piece)
+        elif piece == "*":
+            regex += f"[^/]*{lazy}"
+        elif name in names:
+            regex += f"(?:\\{names.index(name) + 1})"
+        else:
+            names.append(name)
+            regex += f"([^/]+{lazy})"
+    match = re.fullmatch(regex, re.sub("/+", "/", file))
+    return dict(zip(names, match.groups(), strict=True)) if match else None

@@ -1,0 +1,115 @@
+"""Put tables end to end, though their columns differ in letter case, type or decimal mark."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+import polars as pl
+
+from exante.errors import DataError, quoted
+from exante.tables.table import LINE, ROW, SOURCE, WEIGHT, Table
+from exante.tables.values import as_labels
+
+
+def stack(name: str, parts: Sequence[Table]) -> tuple[Table, list[str]]:
+    """One table of all the rows, each with its own place and weight; and notes on how the parts differed."""
+    parts = _spelt_alike(parts)
+    filtered = any(part.unfiltered is not None for part in parts)
+    # The rows before the filters go through the same changes, so that their groups keep the same labels.
+    pieces = [*parts, *(part.whole for part in parts if filtered)]
+    columns = list(dict.fromkeys(column for part in parts for column in part.columns))
+    frames = [_hidden(piece, any(WEIGHT in part.frame for part in parts)) for piece in pieces]
+    notes, decimals, allowed = [], {}, {}
+    for column in columns:
+        if lacking := [part.name for part in parts if column not in part.frame]:
+            notes.append(f'There is no column "{column}" in {quoted(lacking, 3)}, so it is missing in those rows.')
+        if all(column in part.allowed for part in parts):
+            allowed[column] = tuple(dict.fromkeys(label for part in parts for label in part.allowed[column]))
+        holders = {i: p for i, p in enumerate(pieces) if column in p.frame and p.frame[column].count()}
+        series, mark, rewritten = _reconcile(column, holders)
+        for index, values in series.items():
+            frames[index].append(values)
+        if mark:
+            decimals[column] = mark
+        if rewritten:
+            notes.append(f'The decimal commas of "{column}" in {quoted(rewritten, 3)} became points, as in other rows.')
+    frame = pl.concat([pl.DataFrame(series) for series in frames], how="diagonal_relaxed")
+    frame = frame.with_columns(pl.lit(None, pl.String).alias(column) for column in columns if column not in frame)
+    frame = frame.select(*columns, pl.exclude(columns))
+    height = sum(part.frame.height for part in parts)
+    partial = {column for part in parts for column in part.frame.columns if column not in part.whole.frame}
+    unfiltered = frame.slice(height).drop(partial, strict=False) if filtered else None
+    return Table(name, frame.head(height), decimals, allowed, unfiltered, parts[0].original), notes
+
+
+def _spelt_alike(parts: Sequence[Table]) -> list[Table]:
+    """Name a column as the first part to have it does, unless some part has two that differ only in case."""
+    spellings: dict[str, str] = {}
+    distinct = set()
+    for part in parts:
+        folded = [column.casefold() for column in part.columns]
+        distinct |= {name for name in folded if folded.count(name) > 1}
+        spellings = dict(zip(folded, part.columns, strict=True)) | spellings
+
+    def respell(part: Table) -> Table:
+        names = {c: spellings[c.casefold()] for c in part.columns if c.casefold() not in distinct}
+        return replace(
+            part,
+            frame=part.frame.rename(names),
+            unfiltered=None if part.unfiltered is None else part.unfiltered.rename(names, strict=False),
+            decimals={names.get(column, column): mark for column, mark in part.decimals.items()},
+            allowed={names.get(column, column): labels for column, labels in part.allowed.items()},
+        )
+
+    return [respell(part) for part in parts]
+
+
+def _hidden(part: Table, weighted: bool) -> list[pl.Series]:
+    frame = part.frame.drop(ROW, strict=False)
+    if SOURCE not in frame:
+        frame = frame.with_columns(pl.lit(f'"{part.name}" row').alias(SOURCE)).with_row_index(LINE, offset=1)
+    if weighted and WEIGHT not in frame:
+        frame = frame.with_columns(pl.lit(1, pl.Int64).alias(WEIGHT))
+    return frame.drop(part.columns).get_columns()
+
+
+def _reconcile(column: str, parts: dict[int, Table]) -> tuple[dict[int, pl.Series], str | None, list[str]]:
+    """The column of each part in one type, its decimal mark, and the parts whose commas had to become points."""
+    series = {index: part.frame[column] for index, part in parts.items()}
+    types = {values.dtype for values in series.values()}
+    if any(dtype.is_nested() for dtype in types):
+        first: dict[str, tuple[str, str]] = {}
+        for part in parts.values():
+            for at, shape in _shapes(part.frame[column].dtype, f'"{column}"'):
+                other, owner = first.setdefault(at, (shape, part.name))
+                if other != shape:
+                    raise DataError(f'{at} holds {other} in "{owner}", and {shape} in "{part.name}". Write them alike.')
+        return series, next((part.decimals[column] for part in parts.values() if column in part.decimals), None), []
+    if types == {pl.Boolean()} or all(dtype.is_numeric() for dtype in types):
+        return series, None, []
+    marks = {index: _mark(part, column) for index, part in parts.items()}
+    found = set(marks.values()) - {None}
+    commas = [index for index in parts if marks[index] == "comma" and found != {"comma"}]
+    labels = {i: parts[i].values(column).with_points() if i in commas else as_labels(s) for i, s in series.items()}
+    rewritten = dict.fromkeys(parts[index].name for index in commas if not labels[index].equals(series[index]))
+    return labels, next((mark for mark in ("unclear", "point", "comma") if mark in found), None), list(rewritten)
+
+
+def _shapes(dtype: object, at: str) -> Iterator[tuple[str, str]]:
+    """What each level of a type holds. Left alone, polars copies a plain value into every field of a record."""
+    if isinstance(dtype, pl.List):
+        yield at, "lists"
+        yield from _shapes(dtype.inner, f"A list of {at}")
+    elif isinstance(dtype, pl.Struct):
+        yield at, "records"
+        for field in dtype.fields:
+            yield from _shapes(field.dtype, f'{at}, at "{field.name}",')
+    elif dtype != pl.Null:
+        yield at, "plain values"
+
+
+def _mark(part: Table, column: str) -> str | None:
+    try:
+        return part.values(column).mark()
+    except DataError:
+        # What one file leaves open another cannot settle. It is an error only if the column is used as numbers.
+        return "unclear"

@@ -1,0 +1,82 @@
+"""Read a sheet of an Excel workbook as the labels that its cells hold."""
+
+import io
+import re
+import zipfile
+from datetime import date, time, timedelta
+from xml.etree import ElementTree
+
+from exante.errors import DataError, counted, quoted, suggest
+
+
+def read_sheet(content: bytes, name: str | None, decimal: str | None, path: str) -> tuple[list[list[str]], list[str]]:
+    """The rows from the sheet's first on, less its empty columns; and notes."""
+    from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum
+
+    try:
+        book = CalamineWorkbook.from_filelike(io.BytesIO(content))
+        names = [sheet.name for sheet in book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
+        if name is None:
+            filled = [other for other in names if book.get_sheet_by_name(other).height]
+            if len(filled) > 1:
+                raise DataError(
+                    f"{path} has the sheets {quoted(filled)}. Name one under the step: | sheet | {filled[0]} |"
+                )
+            if not filled:
+                return [], []
+            name = filled[0]
+        if name not in names:
+            raise DataError(f'{path} has no sheet "{name}". {suggest(name, names)}')
+        sheet = book.get_sheet_by_name(name)
+        rows = [[_label(cell, decimal) for cell in row] for row in sheet.to_python(skip_empty_area=False)]
+        faulty = _without_a_value(zipfile.ZipFile(io.BytesIO(content)), name)
+    except (CalamineError, zipfile.BadZipFile, ElementTree.ParseError, KeyError):
+        raise DataError(f"{path} cannot be read as a workbook. Save it again as .xlsx, with no password.") from None
+    cells = {index: dict(enumerate(row)) for index, row in enumerate(rows)}
+    for (row, column), label in faulty.items():
+        cells.setdefault(row, {})[column] = label
+    used = sorted({column for row in cells.values() for column, label in row.items() if label})
+    grid = [[cells.get(row, {}).get(column, "") for column in used] for row in range(max(cells, default=-1) + 1)]
+    merged = [start for start, end in sheet.merged_cell_ranges or () if end[0] > start[0]]
+    note = f"{path}: {counted(len(merged), 'cell')} merged over several rows, of which only the first has the value."
+    return grid, [note] if merged else []
+
+
+def _label(cell: object, decimal: str | None) -> str:
+    match cell:
+        case bool():
+            return str(cell).upper()
+        case float():
+            return repr(cell + 0.0).removesuffix(".0").replace(".", "," if decimal == "comma" else ".")
+        case date() | time():
+            return cell.isoformat()
+        case timedelta():
+            hours, rest = divmod(abs(cell), timedelta(hours=1))
+            return f"{'-' * (cell.days < 0)}{hours}{str(rest).removeprefix('0')}"
+    return str(cell)
+
+
+def _without_a_value(archive: zipfile.ZipFile, name: str) -> dict[tuple[int, int], str]:
+    """Errors, and formulas that were never calculated, by row and column. calamine gives them as empty or as 0."""
+    book = ElementTree.fromstring(archive.read("xl/workbook.xml"))
+    links = ElementTree.fromstring(archive.read("xl/_rels/workbook.xml.rels"))
+    sheet = {entry.get("name"): entry for entry in book.iterfind(".//{*}sheet")}[name]
+    link = next(value for key, value in sheet.attrib.items() if key.endswith("}id"))
+    target = {entry.get("Id"): entry.attrib["Target"] for entry in links}[link]
+    xml = archive.read(target[1:] if target.startswith("/") else f"xl/{target}")
+    if not re.search(rb"""t=["']e["']|[<:]f[ >]""", xml):
+        return {}
+    cells = ElementTree.fromstring(xml).findall(".//{*}c")
+    formulas = [cell for cell in cells if cell.find("{*}f") is not None and cell.get("t", "n") == "n"]
+    # A program that cannot calculate writes 0 for every formula, and asks the next one to calculate.
+    stale = book.find("{*}calcPr[@fullCalcOnLoad='1']") is not None
+    stale = stale and all(cell.findtext("{*}v") in (None, "", "0") for cell in formulas)
+    labels = {cell: f"={cell.findtext('{*}f')}" for cell in formulas if stale or not cell.findtext("{*}v")}
+    labels |= {cell: cell.findtext("{*}v") or "#N/A" for cell in cells if cell.get("t") == "e"}
+    return {_position(cell.attrib["r"]): label for cell, label in labels.items()}
+
+
+def _position(reference: str) -> tuple[int, int]:
+    letters = reference.rstrip("0123456789")
+    column = sum((ord(letter) - ord("A") + 1) * 26**power for power, letter in enumerate(reversed(letters)))
+    return int(reference.removeprefix(letters)) - 1, column - 1
