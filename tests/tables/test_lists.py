@@ -3,7 +3,7 @@ import json
 import pytest
 
 DATA = """
-    {"id": 1, "n": 2, "votes": [{"by": " a ", "s": {"x": 1}}, {"by": "b", "s": {"x": -99}}], "tags": ["p", "NA"]}
+    {"id": 1, "n": 2, "votes": [{"by": " a ", "s": {"x": 1}}, {"by": "b", "s": {"x": -99}}], "tags": ["p", " NA "]}
     {"id": 2, "n": 3, "votes": [], "none": null}
     {"id": 3, "n": 4, "votes": null}
     {"id": 4, "n": 5, "votes": [{"by": "a", "s": {"x": 4}}], "tags": ["q"]}

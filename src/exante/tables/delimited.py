@@ -15,6 +15,7 @@ from exante.tables.table import LINE
 
 SEPARATORS = {"comma": ",", "semicolon": ";", "tab": "\t", "bar": "|"}
 _SAMPLE_ROWS = 200
+_BLANK_LINE = r"(?m)^\r?\n"
 _NUMBER = re.compile(r"-?[\d.,]+")
 Row = Sequence[str | None]
 
@@ -79,6 +80,12 @@ def read_delimited(content: bytes, separator: str, header_row: int | None, path:
     return cells.with_row_index(LINE, offset=start + 1), count_titles(sample[:start])
 
 
+def has_decimal_commas(cells: pl.DataFrame) -> bool:
+    """Whether an early cell is like 1,5. Then 1.234 in another column may be thousands."""
+    found = pl.col(pl.String).str.contains(r"^\s*-?\d+,(\d\d?|\d{4,})\s*$").any()
+    return any(cells.head(_SAMPLE_ROWS).select(found).row(0))
+
+
 def count_titles(rows: Sequence[Sequence[str]]) -> int:
     return sum(any(map(str.strip, row)) for row in rows)
 
@@ -87,12 +94,16 @@ def _may_be_padded(cells: pl.DataFrame, content: bytes, separator: str) -> bool:
     """Whether the file has too few separators for its rows. polars fills a short row without a word."""
     if not cells[:, -1].has_nulls():
         return False
-    in_cells = 0
-    if b'"' in content:
-        in_cells = sum(cells.select(pl.all().str.count_matches(separator, literal=True).sum()).row(0))
-    ending = content[-1000:]
-    blank = max(ending.count(b"\n", len(ending.rstrip(b"\r\n"))) - 1, 0)
-    return content.count(separator.encode()) - in_cells != (cells.height - blank) * (cells.width - 1)
+
+    def outside_cells(regex: str, total: int) -> int:
+        in_cells = cells.select(pl.all().str.count_matches(regex).sum()).row(0) if b'"' in content else ()
+        return total - int(sum(in_cells))
+
+    separators = outside_cells(f"[{separator}]", content.count(separator.encode()))
+    if separators == cells.height * (cells.width - 1):
+        return False
+    blank = outside_cells(_BLANK_LINE, int(pl.Series([content.decode()]).str.count_matches(_BLANK_LINE).sum()))
+    return separators != (cells.height - blank) * (cells.width - 1)
 
 
 def doubt_quotes(cells: pl.DataFrame, content: bytes, separator: str, path: str) -> list[str]:

@@ -11,15 +11,14 @@ from exante.tables.values import GROUPED, Values
 _DECIMAL = re.compile(r"(-?(?:0|[1-9]\d*))(?:[.,](\d*?)0*)?")
 
 
-def blank_out(series: pl.Series, missing: tuple[str, ...], decimal: str | None) -> pl.Series:
+def blank_out(series: pl.Series, missing: tuple[str, ...], decimal: str | None, in_list: bool = False) -> pl.Series:
     """The series less those labels, inside its lists too. A number matches with any zeros after its decimal mark."""
     if series.dtype == pl.Struct and series.struct.fields:
-        return pl.DataFrame([blank_out(field, missing, decimal) for field in series.struct.unnest()]).to_struct(
-            series.name
-        )
+        fields = [blank_out(field, missing, decimal, in_list) for field in series.struct.unnest()]
+        return pl.DataFrame(fields).to_struct(series.name)
     if isinstance(series.dtype, pl.List):
         items = pl.element().map_batches(
-            lambda inner: blank_out(inner, missing, decimal), series.dtype.inner, is_elementwise=True
+            lambda inner: blank_out(inner, missing, decimal, in_list=True), series.dtype.inner, is_elementwise=True
         )
         return series.list.eval(items)
     if series.dtype.is_numeric():
@@ -27,7 +26,7 @@ def blank_out(series: pl.Series, missing: tuple[str, ...], decimal: str | None) 
         return series.set(series.cast(pl.Float64).is_in(numbers).fill_null(False), None)
     if series.dtype != pl.String:
         return series
-    text = series.str.strip_chars()
+    text = series.str.strip_chars() if in_list else series
     return series.set((text.is_in(missing) | _same_number(text, missing, decimal)).fill_null(False), None)
 
 

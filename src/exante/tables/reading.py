@@ -1,6 +1,7 @@
 """Read a data file into a table, whatever its format and however it was saved."""
 
 import codecs
+import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
@@ -110,7 +111,7 @@ def _read_cells(content: bytes, path: str, layout: Layout) -> _Cells:
     kind = format_of(path)
     if kind in _APPLIES_TO["encoding"]:
         content = _as_utf8(content, layout.encoding, path)
-    if not content or content.isspace():
+    if re.fullmatch(rb"[\s,;|]*", content):
         raise DataError(f"{path} is empty. It needs a header and at least one row.")
     if kind == "Parquet":
         return _Cells(parquet.read_parquet(content, path), "row")
@@ -129,7 +130,7 @@ def _read_text(content: bytes, path: str, layout: Layout) -> _Cells:
         separator = "\t" if path.lower().endswith(".tsv") and b"\t" in content else delimited.find_separator(content)
     cells, titles = delimited.read_delimited(content, separator, layout.header_row, path)
     warnings = delimited.doubt_quotes(cells, content, separator, path)
-    decimal = "either" if separator == ";" else None
+    decimal = "either" if separator == ";" or delimited.has_decimal_commas(cells) else None
     return _Cells(_under_header(cells, path), "row", decimal, is_grid=True, titles=titles, warnings=warnings)
 
 

@@ -17,9 +17,12 @@ def read_json_lines(content: bytes, path: str, decimal: str | None) -> tuple[pl.
     lines = content.count(b"\n") + (not content.endswith(b"\n"))
     if (frame := _read_regular(content, lines, decimal)) is not None:
         return frame, 0
-    numbered = {number: line for number, line in enumerate(content.split(b"\n"), 1) if line.strip()}
+    if content.lstrip().startswith(b"["):
+        raise DataError(f"{path} starts with an array, and not a record. If the array holds the rows, name it .json.")
+    written = content.splitlines()
+    numbered = {number: line for number, line in enumerate(written, 1) if line.strip()}
     records = {number: parse_json(line, path, number) for number, line in numbered.items()}
-    return from_records(records, f"{path} line", decimal), lines - len(records)
+    return from_records(records, f"{path} line", decimal), len(written) - len(records)
 
 
 def read_json(content: bytes, path: str, at: str | None, decimal: str | None) -> pl.DataFrame:
@@ -33,7 +36,7 @@ def read_json(content: bytes, path: str, at: str | None, decimal: str | None) ->
             raise DataError(f'{path} is itself an array, so it has no key "{at}". Remove the option "at".')
         raise DataError(
             f"{path} has {f'no array at {quoted([at])}. It has ' if at else ''}arrays at {quoted(arrays)}. "
-            f"Name the one that holds the rows under the step: | at | {next(iter(arrays))} |"
+            "Name the one that holds the rows under the step: | at | KEY |"
         )
     records = dict(enumerate(arrays[at or ""], 1))
     if records and all(isinstance(record, dict) for record in records.values()):
@@ -68,8 +71,13 @@ def parse_json(content: bytes, path: str, first_line: int = 1) -> Any:
         return json.loads(content, parse_constant=lambda _: None)
     except json.JSONDecodeError as error:
         line = first_line + error.lineno - 1
-        remedy = "Mend it." + (" A file with a record on each line is named .jsonl." * (error.msg == "Extra data"))
-        raise DataError(f"{path} line {line} is not JSON: {error.msg} at column {error.colno}. {remedy}") from None
+        near = quoted([error.doc[max(error.pos - 20, 0) : error.pos + 20].strip().replace("\n", " ")])
+        remedy = "Mend it: JSON has no comments, code fences or trailing commas."
+        if error.msg == "Extra data" and error.colno == 1:
+            remedy += " A file with a record on each line is named .jsonl."
+        raise DataError(
+            f"{path} line {line} is not JSON: {error.msg} at column {error.colno}, near {near}. {remedy}"
+        ) from None
     except RecursionError:
         raise DataError(f"{path} line {first_line} is nested too deeply. Flatten it.") from None
 

@@ -20,7 +20,7 @@ class Values:
     name: str = ""
     place: Callable[[int], str] | None = None
     decimal: str | None = None
-    """It is "point" or "comma" where the plan says so, and "either" in a file with semicolons.
+    """It is "point" or "comma" where the plan says so, and "either" in a file with semicolons or decimal commas.
 
     It is "unclear" in a column from several files, of which one leaves its mark open.
     """
@@ -41,7 +41,13 @@ class Values:
         numbers = text.cast(pl.Float64, strict=False)
         if numbers.null_count() > text.null_count() or self.decimal not in (None, "point"):
             numbers = self._numbers_as_typed(text)
-            self.refuse(numbers.is_null() & text.is_not_null(), f"which is not a number. {OR_MISSING}")
+            failed = numbers.is_null() & text.is_not_null()
+            if failed.any() and self.decimal not in ("point", "comma"):
+                marked = text.str.contains(r"^[+\u2212-]?[1-9]\d{0,2}([.,\s']\d{3})+([.,]\d+)?$")
+                self.refuse(
+                    failed & marked, f"which has a mark for thousands, and needs its decimal mark. {_STATE_MARK}"
+                )
+            self.refuse(failed, f"which is not a number. {OR_MISSING}")
         return finite(numbers)
 
     def _numbers_as_typed(self, text: pl.Series) -> pl.Series:
@@ -59,14 +65,13 @@ class Values:
         text = self.labels()
         commas = text.str.contains(r"^[+\u2212-]?\d*,\d+([eE][+\u2212-]?\d+)?$")
         points = text.str.contains(r"^[+\u2212-]?\d*\.\d")
-        advice = "State it under the step that loads the table: | decimal | comma | or | decimal | point |"
         if commas.any() and points.any():
-            self.refuse(commas, f"though other rows have a decimal point. Write one decimal mark. {advice}")
+            self.refuse(commas, f"though other rows have a decimal point. Write one decimal mark. {_STATE_MARK}")
         for mark, marked in ((",", commas), (".", points)):
             if marked.any() and (mark == "," or self.decimal):
                 unclear = text.str.contains(GROUPED.format(mark))
                 if self.decimal == "unclear" or not (marked & ~unclear).any():
-                    self.refuse(unclear, f"where the mark could be for decimals or for thousands. {advice}")
+                    self.refuse(unclear, f"where the mark could be for decimals or for thousands. {_STATE_MARK}")
         return "comma" if commas.any() else "point" if points.any() else None
 
     def _pointed(self, text: pl.Series) -> pl.Series:
@@ -74,8 +79,8 @@ class Values:
         if self.mark() == "comma":
             typed = typed.str.replace_many([",", "."], [".", ","])
         if self.decimal in ("point", "comma"):
-            grouped = typed.str.contains(r"^[+-]?[1-9]\d{0,2}(,\d{3})+(\.\d+)?$")
-            typed = typed.str.replace_all(",", "", literal=True).zip_with(grouped, typed)
+            grouped = typed.str.contains(r"^[+-]?[1-9]\d{0,2}([,\s']\d{3})+(\.\d+)?$")
+            typed = typed.str.replace_all(r"[,\s']", "").zip_with(grouped, typed)
         return typed
 
     def with_points(self) -> pl.Series:
@@ -117,6 +122,7 @@ class Values:
         raise DataError(f'{self.place(first)}{others} has {value} in "{self.name}", {complaint}')
 
 
+_STATE_MARK = "State it under the step that loads the table: | decimal | comma | or | decimal | point |"
 OR_MISSING = "Correct it, or list it under the step that loads the table: | missing | ... |"
 
 

@@ -19,9 +19,7 @@ def read_sheet(content: bytes, name: str | None, decimal: str | None, path: str)
         if name is None:
             filled = [other for other in names if book.get_sheet_by_name(other).height]
             if len(filled) > 1:
-                raise DataError(
-                    f"{path} has the sheets {quoted(filled)}. Name one under the step: | sheet | {filled[0]} |"
-                )
+                raise DataError(f"{path} has the sheets {quoted(filled)}. Name one under the step: | sheet | NAME |")
             if not filled:
                 return [], []
             name = filled[0]
