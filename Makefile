@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: setup verdicts test lint
+.PHONY: setup verdicts test lint reference benchmarks
 
 setup: .venv/installed
 
@@ -21,3 +21,11 @@ lint: setup
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/exante lint
+
+# Run outside the workspace, so that no study's own sentences are listed.
+reference: setup
+	sed -i.old '/^## /,$$d' docs/reference.md && rm docs/reference.md.old
+	(cd / && "$(CURDIR)/$(BIN)/exante" steps --markdown) >> docs/reference.md
+
+benchmarks: setup
+	$(BIN)/python -m benchmarks

@@ -27,6 +27,23 @@ Feature: Memory lift on LoCoMo, re-analysed as registered
     Then it passes if instances == 400 and shared == 400
     And it fails otherwise
 
+  @gate @source:1
+  Scenario: G4 The judges agree
+    Votes were published for the agentic cell alone.
+
+    Given the table "votes" from "fixtures/memory_lift_reanalysis/external/agentic-locomo.jsonl"
+      | url    | https://raw.githubusercontent.com/marolinik/waggle-os/b48b9ba157693a4eb71a74b684fb8ff453c88e05/benchmarks/results/agentic-locomo-2026-04-25T16-13-29-924Z.jsonl |
+      | sha256 | 27483c76d5668d9779446a993723eeca24e30a4b4f28d2fcc8622d92665a4c21 |
+    And only rows where not missing(judge_ensemble)
+    And one row for each item of "judge_ensemble"
+    And only rows where judge_ensemble.position <= 3
+    And the outcome "judge_ensemble.verdict"
+    And ratings of "instance_id" by "judge_ensemble.model"
+    When "kappa" is the Fleiss kappa
+    Then it fails if kappa <= 0.60
+    And it is flagged if kappa < 0.65
+    And it passes otherwise
+
   @exclusion @source:2
   Scenario: X1 Every evaluation stays in its cell's denominator
     Given no rows are excluded

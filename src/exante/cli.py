@@ -36,7 +36,9 @@ def _parser() -> argparse.ArgumentParser:
         subparser.set_defaults(command=command)
         return subparser
 
-    add(steps).add_argument("word", nargs="?", default="", metavar="WORD", help="list only what mentions it")
+    listing = add(steps)
+    listing.add_argument("word", nargs="?", default="", metavar="WORD", help="list only what mentions it")
+    listing.add_argument("--markdown", action="store_true", help="write it as Markdown")
     add(lint).add_argument("study", nargs="?", metavar="STUDY", help="default: every study")
     add(fetch).add_argument("--from", dest="mirror", type=Path, metavar="DIR", help="copy from here, by digest")
     return parser
@@ -58,18 +60,18 @@ def _studies(name: str | None = None) -> list[StudyFolder]:
     return [folders[name]]
 
 
-def steps(word: str) -> int:
+def steps(word: str, markdown: bool) -> int:
     """List the sentences, methods and functions, each with an example."""
     from exante.loading import stock_vocabulary
     from exante.plan.code import load_vocabulary
-    from exante.reference import as_text, entries
+    from exante.reference import as_markdown, as_text, entries
 
     root = find_root(Path.cwd())
     vocabulary = sum(map(load_vocabulary, studies_in(root) if root else []), stock_vocabulary())
     found = [e for e in entries(vocabulary) if word.casefold() in " ".join([e.section, *e.forms, e.meaning]).casefold()]
     if not found:
         raise ExanteError(f'Nothing mentions "{word}". To list everything, run: exante steps')
-    print("\n".join(as_text(found, min(shutil.get_terminal_size().columns, 100))))
+    print("\n".join(as_markdown(found) if markdown else as_text(found, min(shutil.get_terminal_size().columns, 100))))
     return 0
 
 

@@ -27,6 +27,7 @@ def entries(vocabulary: Vocabulary) -> Iterator[Entry]:
         section = inspect.getdoc(module) if function.__module__.startswith("exante.") else None
         meaning, example = _documentation(function)
         forms = [sentence.usage for sentence in sentences]
+        forms = sorted(forms, key=lambda form: (form.split()[:3], len(form))) if len(forms) < 5 else forms
         yield Entry(section or "The study's own", forms, meaning, _options(sentences[0].options), example)
     for method in vocabulary.methods:
         meaning, example = _documentation(method.function)
@@ -62,6 +63,7 @@ def _example(method: Method) -> str:
     for option in method.options.values():
         if option.default is REQUIRED and option.choices and not any(f"| {option.name} " in row for row in rows):
             rows.append(f"| {option.name} | {option.choices[0]} |")
+    rows = _aligned(rows)
     return "\n".join([*design, f'When "result" is the {method.name}', *(f"  {row}" for row in rows)])
 
 
@@ -76,3 +78,23 @@ def as_text(found: list[Entry], width: int) -> Iterator[str]:
             if entry.example:
                 yield "      Example:\n" + textwrap.indent(entry.example, " " * 8)
             yield ""
+
+
+def _aligned(rows: list[str]) -> list[str]:
+    cells = [[cell.strip() for cell in row.strip("|").split("|")] for row in rows]
+    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    return ["| " + " | ".join(map(str.ljust, row, widths)) + " |" for row in cells]
+
+
+def as_markdown(found: list[Entry]) -> Iterator[str]:
+    for section, group in groupby(found, key=lambda entry: entry.section):
+        yield f"## {section}\n"
+        for entry in group:
+            first, *others = entry.forms
+            yield f"### `{first}`\n"
+            if others:
+                yield "Also: " + "; ".join(f"`{form}`" for form in others) + ".\n"
+            yield from (textwrap.fill(text, 120, break_on_hyphens=False) + "\n" for text in entry.meaning.split("\n\n"))
+            if entry.options:
+                yield textwrap.fill(f"Options: {', '.join(entry.options)}.", 120, break_on_hyphens=False) + "\n"
+            yield f"```{'python' if section in ('Functions', 'Aggregates') else 'gherkin'}\n{entry.example}\n```\n"

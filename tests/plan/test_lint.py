@@ -106,3 +106,28 @@ def test_tags_and_backgrounds_reach_the_clauses_of_a_rule(workspace):
     plan = f"Background:\n{TABLE}\n@secondary\nRule: More\n@gate @post-hoc @source:4.2\nScenario: G1: Size\n"
     gate = workspace.run(plan + "Then it passes if count() == 2\n")["G1"]
     assert (gate.verdict, gate.standing, gate.sources) == ("passed", "post-hoc", ["4.2"])
+
+
+@pytest.mark.parametrize(
+    ("expression", "message"),
+    [("x == 0 or 1", "x in (0, 1)"), ('lower(arm) == "Treated"', "no text has capitals")],
+)
+def test_a_condition_that_could_not_mean_what_it_says_is_refused(workspace, expression, message):
+    plan = '@description\nScenario: D1 x\nGiven the table "t" from "t.csv"\nAnd only rows where {}'
+    assert message in workspace.lint(plan.format(expression))[0]
+    assert not workspace.lint(plan.format('x == 0 or lower(arm) == "treated"'))
+
+
+@pytest.mark.parametrize(("second", "problems"), [("2_b", 1), ("11_b", 0)])
+def test_numbered_files_must_run_in_the_order_of_their_numbers(workspace, second, problems):
+    for name in ("10_a", second):
+        workspace.write(f"features/study/{name}.feature", f"Feature: x\n@scope\nScenario: S{name} x\nProse.")
+    assert len(workspace.lint()) == problems
+
+
+@pytest.mark.parametrize(
+    ("step", "status"), [('the table "t" from "t.csv"', "@hypotesis is unknown"), ("a basket", "No scenario")]
+)
+def test_a_study_whose_only_kind_is_misspelt_is_still_found(workspace, exante, step, status):
+    workspace.plan(f"@hypotesis\nScenario: H1 x\nGiven {step}")
+    assert status in exante("lint")[1]

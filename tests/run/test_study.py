@@ -137,3 +137,10 @@ def test_a_missing_file_with_a_near_namesake_suggests_it(workspace):
     clause = workspace.run(hypothesis("H1").replace("data.csv", "dat.csv"))["H1"]
     assert clause.verdict == "not run"
     assert 'did you mean "data.csv"' in clause.reason
+
+
+def test_a_gate_that_fails_after_a_hypothesis_says_that_it_did_not_guard_it(workspace):
+    hypothesis = "@hypothesis\nScenario: H1 x\nThen it is confirmed if 1 < 2\n"
+    gate = "@gate\nScenario: G1 x\nThen it fails if 1 < 2\n"
+    assert "leaves standing: H1" in workspace.run(hypothesis + gate)["G1"].warnings[0]
+    assert not workspace.run(gate + hypothesis)["G1"].warnings

@@ -46,6 +46,8 @@ def test_lint_checks_a_written_table(workspace, grid, words):
     ],
 )
 def test_naming_a_table_again_warns_of_what_it_drops(workspace, step, warns):
-    clause = workspace.clause("x\n1\n2\n", step, 'the table "t" from "data.csv"', kind="exclusion")
+    clause = workspace.clause(
+        "x\n1\n2\n", step, 'the table "t" from "data.csv"', kind="exclusion" if "excluded" in step else "description"
+    )
     assert clause.verdict == "reported"
     assert any('names "t" again' in warning for warning in clause.warnings) == warns

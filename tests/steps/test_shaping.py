@@ -215,3 +215,19 @@ def test_a_table_kept_in_the_background_follows_exclusions_from_either(workspace
         "D2"
     ]
     assert (later.results["r"][0]["estimate"], later.warnings) == (21, [])
+
+
+@pytest.mark.parametrize(
+    ("expression", "steps"),
+    [
+        ("sum(y)", ['the column "y" is x']),
+        ("sum(coalesce(x, id))", []),
+        ("sum(x if id > 0 else id)", []),
+        ("only(x) + 0", []),
+        ("sum(y)", ['it is summarised by "id"', "| y | only(x) |"]),
+        ("sum(y, where=k == 'x')", ['the columns "id" and "x" are stacked as "y" by "k"']),
+        ("sum(`1`)", ['the column "u" is "u"', '"x" is spread by "id" into one row per "u"']),
+    ],
+)
+def test_a_decimal_mark_stays_with_its_text(workspace, expression, steps):
+    assert workspace.value(expression, "id;x\n1;1.234\n", "| decimal | comma |", *steps) == 1234

@@ -33,7 +33,9 @@ def test_without_its_data_it_is_not_run_and_says_how_to_fetch_it(shipped):
 
 def test_every_figure_matches(fetched):
     clauses = fetched.run(study=STUDY)
-    assert {clauses[name].verdict for name in ("G1", "G2", "G3")} == {"passed"}
+    assert {clauses[name].verdict for name in ("G1", "G2", "G3", "G4")} == {"passed"}
+    (kappa,) = clauses["G4"].results["kappa"]
+    assert (kappa["estimate"], kappa["n"]) == (pytest.approx(0.865430, abs=1e-6), 394)
     for name, verdict, estimate, p in [
         ("H1", "confirmed", 0.3975, 1.83373e-41),
         ("S1", "confirmed", 0.3975, 1.83373e-41),
@@ -99,3 +101,18 @@ def test_changed_rows_fail_the_pin(fetched):
 )
 def test_changed_rows_change_the_verdicts(fetched, change, expected):
     assert rewrite(fetched, change).items() >= expected.items()
+
+
+@pytest.mark.parametrize(("split", "verdict"), [(10, "passed"), (12, "flagged"), (14, "failed")])
+def test_the_kappa_gate_has_three_bands(shipped, split, verdict):
+    """Simulated votes: of 42 rows, half lean each way, and some have one dissent. Kappa is 1 - 4/3 of their share."""
+    workspace = shipped(STUDY)
+    gate = (workspace.root / f"features/{STUDY}/1_evidence.feature").read_text().split("  @")[4]
+    workspace.plan("@" + re.sub(r" *\| (url|sha256) .*\n", "", gate))
+    rows = []
+    for index in range(42):
+        votes = [index % 2 == 0, index % 2 == 0, (index % 2 == 0) != (index < split)]
+        judges = [{"model": f"judge {n}", "verdict": "correct" if v else "incorrect"} for n, v in enumerate(votes)]
+        rows.append(json.dumps({"instance_id": index, "judge_ensemble": judges}))
+    workspace.write(f"fixtures/{STUDY}/external/agentic-locomo.jsonl", "\n".join(rows))
+    assert workspace.verdicts() == {"G4": verdict}

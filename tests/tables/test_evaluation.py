@@ -206,3 +206,33 @@ def test_too_many_groups_are_refused(workspace):
     data = "id\n" + "\n".join(map(str, range(100_001)))
     assert "the limit is 100,000" in workspace.error(data, 'for each "id"', '"r" is computed as count()')
     assert workspace.value("max(count(by=id))", data) == 1
+
+
+@pytest.mark.parametrize(
+    ("data", "steps", "message"),
+    [
+        ("ok\nTRUE\nFALSE\n", ['"r" is computed as count(ok)'], "count(where=ok)"),
+        (SCORES, ['"r" is computed as count(missing(x))'], "count(where=missing(x))"),
+        (SCORES, ['only rows where site == "north"', 'only rows where site != "nortj"'], 'Did you mean "north"?'),
+        (
+            SCORES,
+            ['for each "arm"', '"a" is computed as count()', 'for each "Arm"', '"r" is computed as a + 0'],
+            "alike",
+        ),
+        ("X\n1\n", ['"x" is computed as 5', '"r" is computed as mean(x)'], "both a column"),
+    ],
+)
+def test_what_would_give_a_plausible_wrong_number_is_refused(workspace, data, steps, message):
+    assert message in workspace.error(data, *steps)
+
+
+def test_labels_that_one_expression_tells_apart_are_no_slip(workspace):
+    assert (
+        workspace.value('count(where=site in ("north", "nortj")) + count(x, by=(id, id)) * 0', "id,site,x\n1,north,7\n")
+        == 1
+    )
+
+
+def test_yes_and_1_are_unequal_labels_with_a_warning(workspace):
+    clause = workspace.clause("a,b\nyes,1\n", '"r" is computed as count(where=a == b)')
+    assert (clause.results["r"][0]["estimate"], "only in spelling" in clause.warnings[0]) == (0, True)

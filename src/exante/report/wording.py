@@ -36,7 +36,7 @@ def estimate(row: dict[str, Any], derivation: Derivation) -> str:
         level = derivation.options.get("confidence")
         parts.append((f"{level * 100:g}% " if level else "") + f"[{figure(row['low'])}, {figure(row['high'])}]")
     for field, label in (("p", "p"), ("adjusted_p", "adjusted p"), ("n", "n")):
-        if field in row and (value is not None or field == "n"):
+        if row.get(field) is not None or (field in row and value is not None and row.get("reason")):
             parts.append(f"{label} = {figure(row[field])}")
     if row.get("prevalence") is not None:
         parts.append(f"prevalence {figure(row['prevalence'], 3)}")

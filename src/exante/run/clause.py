@@ -149,16 +149,17 @@ class RunningClause:
             raise PlanError(f'A {self.record.kind} cannot be "{verdict}". Use one of {quoted(allowed)}.')
         self.rules.append(Rule(verdict, None, None, self.place, reason))
 
-    def derive(self, name: str, make: Callable[[Scope], pl.Series], *, row_by_row: bool = True) -> None:
+    def derive(self, name: str, make: Callable[[Scope], Values], *, row_by_row: bool = True) -> None:
         """Add a column, for this clause."""
         before, scope = self.table, self.scope
-        self.table = before.with_column(name, make(scope))
+        values = make(scope)
+        self.table = before.with_column(name, values.series, values.decimal)
         if before.unfiltered is not None:
             # The filtered-out rows get it too where they can, so that their groups stay in being.
             unfiltered = before.unfiltered.drop(name, strict=False)
             with suppress(ExanteError):
                 if row_by_row:
-                    column = make(replace(scope, table=before.whole, warn=lambda _: None))
+                    column = make(replace(scope, table=before.whole, warn=lambda _: None)).series
                     unfiltered = unfiltered.with_columns(column.alias(name))
             self.table = replace(self.table, unfiltered=unfiltered)
 

@@ -87,7 +87,11 @@ def _values(node: ast.expr, evaluation: Evaluation) -> Iterator[tuple[ast.expr, 
         sides = [node.left, *node.comparators] if isinstance(node, ast.Compare) else [node]
         values = {part: evaluation.computed[part].first() for side in sides for part in items(side)}
         digits = _digits_that_tell_apart([value for value in values.values() if isinstance(value, float)])
-        yield from ((part, figure(value, digits)) for part, value in values.items() if any(leaves(part)))
+        for part, value in values.items():
+            if part in evaluation.shares and value is not None:
+                yield part, "(true for {:,} of {:,})".format(*evaluation.shares[part])
+            elif any(leaves(part)):
+                yield part, figure(value, digits)
 
 
 def _digits_that_tell_apart(numbers: list[float]) -> int:

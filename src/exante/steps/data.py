@@ -63,7 +63,7 @@ def load_table(
     The other options are needed only when a message asks for them.
 
     Example:
-        Given the table "people" from "people.csv"
+        Given the table "survey" from "people.csv"
           | missing | NA, -99 |
     """
     layout = Layout(missing, separator, decimal, encoding, header_row, at, sheet)
@@ -123,7 +123,7 @@ def choose_table(clause: RunningClause, name: str) -> None:
     Example:
         Given the table "people"
     """
-    clause.table = clause.tables.get(name) or clause.store.get(name)
+    clause.table = clause.table_named(name)
 
 
 @given("one row per {columns:Columns}")
@@ -185,8 +185,9 @@ def add_rows(clause: RunningClause, name: str) -> None:
         And the table "people"
         And the rows of the table "late" are added
     """
-    current, other = clause.table, clause.tables.get(name) or clause.store.get(name)
+    current, other = clause.table, clause.table_named(name)
     _check_tallies(clause, current, other)
+    clause.merged.add(name)
     clause.table, notes = stack(current.name, [current, other])
     for note in (f'Added {counted(other.size, "row")} of "{name}" to {current.size:,} of "{current.name}".', *notes):
         clause.note(note)

@@ -8,7 +8,7 @@ from functools import reduce
 import polars as pl
 
 from exante.errors import PlanError
-from exante.plan.expressions import Expression, function_of, items
+from exante.plan.expressions import Expression, function_of, items, leaves
 from exante.tables import exact
 from exante.tables.functions import apply, common_kind
 from exante.tables.values import Values
@@ -51,9 +51,15 @@ class Compiler:
             values = self.known[node]
         else:
             series = self._compute(node, needed)
-            values = Values(series, self.expression.source(node), self.place if len(series) > 1 else None)
+            values = Values(
+                series, self.expression.source(node), self.place if len(series) > 1 else None, self._mark(node)
+            )
         self.computed[node] = values.series
         return replace(values, needed=needed)
+
+    def _mark(self, node: ast.expr) -> str | None:
+        """Text that passes through an expression is still written with its column's decimal mark."""
+        return next(filter(None, (self.known[leaf].decimal for leaf in leaves(node))), None)
 
     def _compute(self, node: ast.expr, needed: pl.Series | None) -> pl.Series:
         match node:

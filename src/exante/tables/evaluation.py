@@ -51,6 +51,8 @@ class Evaluation:
     """Why values were undefined, first cause first."""
     computed: dict[ast.expr, pl.Series] = field(default_factory=dict)
     """The value of each node."""
+    shares: dict[ast.expr, tuple[int, int]] = field(default_factory=dict)
+    """For `all` and `any` over results: how many groups are true, and of how many."""
     _row_groups: Grouping | None = None
     """In a verdict rule, the `for each` that is still in force."""
 
@@ -123,7 +125,9 @@ class Evaluation:
         known = {}
         for node in leaves(tree):
             if node in found:
-                known[node] = Values(domain.frame[slot(node)], self.expression.source(node))
+                known[node] = Values(
+                    domain.frame[slot(node)], self.expression.source(node), decimal=self.scope.mark_in(node)
+                )
                 continue
             name = str(reference_of(node))
             domain.require(name, list(self.scope.results))
@@ -212,7 +216,10 @@ class Evaluation:
 
     def _reduce(self, aggregation: Aggregation) -> Keyed:
         call, groups = aggregation.call, aggregation.groups
-        frame, cause = reduce_cases(call, self._cases(aggregation), groups)
+        cases = self._cases(aggregation)
+        frame, cause = reduce_cases(call, cases, groups)
+        if aggregation.own and function_of(call).name in ("all", "any"):
+            self.shares[call] = int(cases[VALUE].sum()), cases.height
         if cause:
             self.causes.append(f"{self.expression.source(call)} {cause}")
         return Keyed(frame, tuple(groups.columns))

@@ -9,6 +9,7 @@ from exante.errors import PlanError, nearest, quoted
 from exante.plan.study import Grid
 from exante.tables.labels import refuse_mixed_case, stray_spelling
 from exante.tables.table import Table
+from exante.tables.values import Values
 
 OTHERS = "*"
 
@@ -21,7 +22,7 @@ def read_codes(grid: Grid | None) -> dict[str, str]:
     return {row[0]: row[1] for row in grid}
 
 
-def recode(table: Table, column: str, codes: dict[str, str], warn: Callable[[str], None]) -> pl.Series:
+def recode(table: Table, column: str, codes: dict[str, str], warn: Callable[[str], None]) -> Values:
     """The new labels. `warn` is told of labels that fall to the others and look like slips."""
     values = table.values(column)
     labels, listed = values.labels(), [old for old in codes if old not in (OTHERS, "")]
@@ -38,4 +39,4 @@ def recode(table: Table, column: str, codes: dict[str, str], warn: Callable[[str
     for old in listed[:50] if unlisted.any() else ():
         if slip := stray_spelling(table, column, old, listed):
             warn(slip)
-    return new.replace("", None)
+    return Values(new.replace("", None))

@@ -31,8 +31,9 @@ def summarise(scope: Scope, by: list[str], summaries: dict[str, Expression]) -> 
         firsts = table.keys(by, "puts it in a group").hstack(table.frame.select(SOURCE, LINE)).unique(by, keep="first")
         frame = frame.join(firsts, on=by, how="left", maintain_order="left")
         frame = frame.with_columns(("the summary that starts at " + pl.col(SOURCE)).alias(SOURCE))
-    # Labels that a filter removed are still known, so that naming one is no slip.
-    return replace(table.reshaped(frame), decimals={c: mark for c, mark in table.decimals.items() if c in by})
+    marks = {name: scope.mark_in(expression.tree) for name, expression in summaries.items()}
+    marks |= {name: table.decimals.get(table.require(name)) for name in by}
+    return replace(table.reshaped(frame), decimals={name: mark for name, mark in marks.items() if mark})
 
 
 def stack(table: Table, names: list[str], value: str, key: str) -> Table:

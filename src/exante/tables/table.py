@@ -81,9 +81,11 @@ class Table:
             return f'Row {index + 1} of "{self.name}"'
         return f"{self.frame[SOURCE][index]} {self.frame[LINE][index]}"
 
-    def with_column(self, name: str, values: pl.Series) -> "Table":
+    def with_column(self, name: str, values: pl.Series, decimal: str | None = None) -> "Table":
+        others = {column: mark for column, mark in self.decimals.items() if column != name}
         return replace(
             self,
+            decimals=others | ({name: decimal} if decimal else {}),
             frame=self.frame.with_columns(values.alias(name)),
             allowed={column: labels for column, labels in self.allowed.items() if column != name},
         )

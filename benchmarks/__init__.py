@@ -1,0 +1,1 @@
+"""Speed, as ratios to a peer in the same run, on simulated data. docs/benchmarks.md has the method and the figures."""

@@ -1,0 +1,65 @@
+"""Time a call or a command, and print a figure beside its target."""
+
+import os
+import subprocess
+import sys
+import textwrap
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from exante.loading import load_plan
+from exante.plan.workspace import StudyFolder
+from exante.run.record import Record
+from exante.run.study import run_study
+
+PYTEST = [sys.executable, "-m", "pytest", "-q", "-p", "no:cacheprovider", "features/"]
+# A child's peak starts at its parent's size, so a small process in between starts the command.
+_PEAK = "import resource as r, subprocess, sys; s = subprocess.call(sys.argv[1:], stdout=subprocess.DEVNULL); "
+_PEAK += "print(r.getrusage(r.RUSAGE_CHILDREN).ru_maxrss); sys.exit(s)"
+
+
+def seconds(call: Callable[[], object], repeats: int = 5) -> float:
+    """The quickest of several calls, which other load on the machine disturbs least."""
+    times = []
+    for _ in range(repeats):
+        start = time.perf_counter()
+        call()
+        times.append(time.perf_counter() - start)
+    return min(times)
+
+
+def command(arguments: list[str], folder: Path, repeats: int = 3) -> tuple[float, float]:
+    """The seconds and the peak megabytes of a command that must succeed."""
+    peaks = []
+
+    def run() -> None:
+        peaks.append(int(subprocess.check_output([sys.executable, "-S", "-c", _PEAK, *arguments], cwd=folder)))
+
+    return seconds(run, repeats), max(peaks) / (1e6 if os.uname().sysname == "Darwin" else 1e6 / 1024)
+
+
+@contextmanager
+def workspace(clauses: str) -> Iterator[Path]:
+    with TemporaryDirectory() as folder:
+        (Path(folder) / "features").mkdir()
+        (Path(folder) / "features" / "study.feature").write_text("Feature: Simulated\n" + textwrap.dedent(clauses))
+        yield Path(folder)
+
+
+def execute(root: Path) -> Record:
+    record = run_study(load_plan(StudyFolder(root, "study")))
+    if record.fails():
+        raise SystemExit(f"The benchmark's study failed: {record.refused or [c.reason for c in record.clauses]}")
+    return record
+
+
+def show(what: str, value: float, unit: str, *, least: float | None = None, most: float | None = None) -> None:
+    verdict = ""
+    if least is not None:
+        verdict = f"at least {least:,}: {'met' if value >= least else 'MISSED'}"
+    if most is not None:
+        verdict = f"at most {most:,}: {'met' if value <= most else 'MISSED'}"
+    print(f"{what:66}{value:10,.1f} {unit:3} {verdict}", flush=True)

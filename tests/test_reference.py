@@ -1,0 +1,32 @@
+"""docs/reference.md is what the registries give, and each of its examples runs."""
+
+import re
+from pathlib import Path
+
+import pytest
+
+from exante.loading import stock_vocabulary
+from exante.reference import as_markdown, entries
+
+DOCS = Path(__file__).parent.parent / "docs"
+PREFACE, _, BODY = (DOCS / "reference.md").read_text(encoding="utf-8").partition("\n## ")
+ENTRIES = list(entries(stock_vocabulary()))
+
+
+def test_the_page_is_current():
+    assert f"## {BODY}" == "\n".join(as_markdown(ENTRIES)) + "\n", "run: make reference"
+
+
+@pytest.mark.parametrize("entry", ENTRIES, ids=lambda entry: entry.forms[0])
+def test_the_example_runs(workspace, entry):
+    for file in (DOCS / "examples").iterdir():
+        workspace.write(file.name, file.read_bytes())
+    tag, steps = re.fullmatch(r"(@\w+\n)?(.+)", entry.example, re.DOTALL).groups()
+    if entry.section in ("Functions", "Aggregates"):
+        tag, steps = "@gate\n", f"Then it passes if {steps}\nAnd it fails otherwise"
+    steps = steps.replace("And ", "Given ", 1) if steps.startswith("And ") else steps
+    before = re.search(r"```gherkin\n(.+?)```", PREFACE, re.DOTALL)[1]
+    clause = workspace.run(f"{before}\n{tag or '@description'}\nScenario: E1 Example\n{steps}")["E1"]
+    assert clause.verdict in ("reported", "passed", "confirmed", "held"), clause.reason
+    assert all(row["estimate"] is not None for rows in clause.results.values() for row in rows), clause.results
+    assert entry.section != "Methods" or clause.results
