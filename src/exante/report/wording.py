@@ -94,7 +94,7 @@ def methods(clause: ClauseRecord) -> Iterator[str]:
         if drawn := derivation.bootstrap:
             within = f" within {quoted(drawn.within)}" if drawn.within else ""
             parts.append(
-                f"the interval is the percentile bootstrap's, in place of any other: {drawn.draws:,} draws of "
+                f"percentile bootstrap of {drawn.draws:,} draws of "
                 f"{drawn.clusters:,} {quoted(drawn.of) or 'rows'}{within}, seed {drawn.seed}, quantiles of type 7"
             )
         if family := derivation.family:

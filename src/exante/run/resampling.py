@@ -77,6 +77,7 @@ class Resampling:
         """The result with percentile intervals, which `how` is made to tell. `alone` marks groups of one cluster."""
         plan, draws = self.plan, result.draws
         how.options["confidence"] = confidence
+        how.variant += "; that interval is replaced by the bootstrap's" if "interval" in how.variant else ""
         how.bootstrap = record.Draws(
             draws=plan.draws, of=plan.clusters, within=plan.strata, clusters=self.clusters, seed=plan.seed
         )

@@ -1,12 +1,13 @@
 """The tables that last from clause to clause, as the exclusions so far have left them."""
 
 from dataclasses import dataclass, field, replace
+from functools import cache, partial
 
 import polars as pl
 
 from exante.errors import DataError, Place, PlanError, suggest
 from exante.run.evidence import Evidence
-from exante.tables.table import CLUSTER, ROW, Table
+from exante.tables.table import CLUSTER, ROW, Table, distinct_labels
 
 
 @dataclass
@@ -25,7 +26,8 @@ class Store:
 
     def put(self, table: Table) -> None:
         frame = table.frame.drop(ROW, CLUSTER, strict=False).with_row_index(ROW)
-        self.tables[table.name] = replace(table, frame=frame, unfiltered=None, original=frame)
+        census = {name: cache(partial(distinct_labels, frame[name])) for name in table.columns}
+        self.tables[table.name] = replace(table, frame=frame, unfiltered=None, original=frame, census=census)
 
     def keep(self, table: Table, sources: set[str], place: Place) -> None:
         """Put a derived table. A Background makes it afresh for each clause, until rows are excluded from it."""

@@ -13,6 +13,8 @@ from exante.tables.functions import plain_signature
 
 READS: dict[str, str | None] = {}
 """What each aggregate reads its values as; None leaves them as they are."""
+TAKE_SORTED = ("quantile", "median", "iqr")
+"""These are given their values in order, which is quicker than sorting within each group."""
 ZERO_WHEN_EMPTY = ("count", "sum", "distinct")
 
 # Hyndman and Fan (1996): the p-th quantile lies at position n p + a + b p among the sorted values.
@@ -143,9 +145,9 @@ def quantile(w: pl.Expr, x: pl.Expr, p: float, type: int = 7) -> pl.Expr:
         raise PlanError("A quantile takes p from 0 to 1, and a type from 4 to 9.")
     a, b = _PLOTTING_POSITIONS[type]
     position = (w.sum() * p + a + b * p).clip(1, w.sum())
-    ordered, reached = x.sort(), w.sort_by(x).cum_sum()
     below = exact.floor(position)
-    low, high = (ordered.filter(reached >= rank).first() for rank in (below, (below + 1).clip(1, w.sum())))
+    ranks = (rank.cast(pl.Int64) for rank in (below, (below + 1).clip(1, w.sum())))
+    low, high = (x.get(w.cum_sum().search_sorted(rank).first()) for rank in ranks)
     return exact.add(low, exact.add(position, -below) * (high - low))
 
 

@@ -18,12 +18,11 @@ def refuse_mixed_case(table: Table, column: str, wanted: Collection[str] | None 
     values = table.values(column)
     if values.kind != "label":
         return
-    held = values.labels().unique().drop_nulls()
+    if not _with_twins(table.distinct(column, or_more=True), wanted).len():
+        return
+    held = table.distinct(column)
     allowed = pl.Series([*table.allowed.get(table.require(column), ())], dtype=pl.String)
-    spellings = pl.concat([held, pl.Series(list(wanted or ()), dtype=pl.String)]).unique().sort()
-    if wanted is not None:
-        spellings = spellings.filter(spellings.str.to_lowercase().is_in([label.lower() for label in wanted]))
-    spellings = spellings.filter(spellings.str.to_lowercase().is_duplicated())
+    spellings = _with_twins(held, wanted)
     for odd in spellings.filter(~spellings.is_in(allowed.implode()) & spellings.is_in(held.implode())):
         others = [label for label in spellings if label.lower() == odd.lower() and label != odd]
         if odd not in (wanted or ()):
@@ -32,6 +31,13 @@ def refuse_mixed_case(table: Table, column: str, wanted: Collection[str] | None 
                 f"which differs from {quoted(others)} only in letter case. Spell them alike, or use "
                 f"lower({column}). If they are different labels, list both in the table's contract.",
             )
+
+
+def _with_twins(held: pl.Series, wanted: Collection[str] | None) -> pl.Series:
+    spellings = pl.concat([held, pl.Series(list(wanted or ()), dtype=pl.String)]).unique()
+    if wanted is not None:
+        spellings = spellings.filter(spellings.str.to_lowercase().is_in([label.lower() for label in wanted]))
+    return spellings.filter(spellings.str.to_lowercase().is_duplicated()).sort()
 
 
 def check_comparison(table: Table, column: Values, other: Values, beside: Collection[str]) -> str | None:
@@ -93,6 +99,8 @@ def _check_label(table: Table, column: str, label: str, beside: Collection[str])
 
 def stray_spelling(table: Table, column: str, label: str, meant: Collection[str]) -> str | None:
     """A complaint about rows whose label is rare beside this one, and looks like a slip for it."""
+    if len(held := table.distinct(column, or_more=True)) <= _MOST_LABELS and not _slip_for(label, held):
+        return None
     labels = table.values(column).labels()
     times: dict[str, int] = dict(labels.drop_nulls().alias("label").value_counts().head(_MOST_LABELS + 1).iter_rows())
     known = {*meant, *table.allowed.get(table.require(column), ())}

@@ -29,6 +29,7 @@ def one_row_per_item(table: Table, name: str) -> tuple[Table, int]:
     mark = table.decimals.get(column)
     longer = replace(
         table,
+        census={},
         frame=frame.drop(_ITEM).with_columns(*items, positions.alias(position)),
         decimals={**table.decimals, **(dict.fromkeys(items.columns, mark) if mark else {})},
         unfiltered=None,

@@ -5,7 +5,7 @@ import ast
 import polars as pl
 
 from exante.plan.expressions import function_of
-from exante.tables.aggregates import ZERO_WHEN_EMPTY
+from exante.tables.aggregates import TAKE_SORTED, ZERO_WHEN_EMPTY
 from exante.tables.compiler import settings_of
 from exante.tables.results import ALL, VALUE
 from exante.tables.table import WEIGHT
@@ -21,6 +21,7 @@ def reduce_cases(call: ast.Call, cases: pl.DataFrame, groups: pl.DataFrame) -> t
     aggregation = function.compute(pl.col(WEIGHT), pl.col(VALUE), **settings_of(call)).alias(VALUE)
     # A constant among several keys only slows the grouping.
     keys = [key for key in groups.columns if key != ALL] or [ALL]
+    cases = cases.sort(VALUE) if function.name in TAKE_SORTED else cases
     reduced = cases.group_by(keys).agg(aggregation, pl.col(UNDEFINED).any())
     reduced = groups.join(reduced, on=keys, how="left", maintain_order="left")
     value: pl.Expr = pl.when(~pl.col(UNDEFINED)).then(pl.col(VALUE))

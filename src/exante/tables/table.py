@@ -1,12 +1,12 @@
 """A table of rows. Values stay as written until they are used, and each row remembers where it came from."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 import polars as pl
 
 from exante.errors import DataError, nearest, quoted, suggest
-from exante.tables.values import Values, as_labels
+from exante.tables.values import Values
 
 # Hidden columns start with a character that no header can hold.
 ROW = "\0row"
@@ -30,6 +30,8 @@ class Table:
     """The rows before this clause's filters, which keep emptied groups in being."""
     original: pl.DataFrame | None = None
     """The rows before any exclusion, which tell an emptied level from a misspelt one."""
+    census: Mapping[str, Callable[[], pl.Series]] = field(default_factory=dict)
+    """For a column that is as the lasting table has it, its distinct labels there. Each is found once a study."""
 
     @property
     def columns(self) -> list[str]:
@@ -85,6 +87,7 @@ class Table:
         others = {column: mark for column, mark in self.decimals.items() if column != name}
         return replace(
             self,
+            census={column: labels for column, labels in self.census.items() if column != name},
             decimals=others | ({name: decimal} if decimal else {}),
             frame=self.frame.with_columns(values.alias(name)),
             allowed={column: labels for column, labels in self.allowed.items() if column != name},
@@ -104,7 +107,7 @@ class Table:
     def reshaped(self, frame: pl.DataFrame) -> "Table":
         """The table with other rows, which no longer stand one for one for those of the lasting table."""
         allowed = {column: labels for column, labels in self.allowed.items() if column in frame}
-        return replace(self, frame=frame.drop(ROW, strict=False), allowed=allowed, unfiltered=None)
+        return replace(self, frame=frame.drop(ROW, strict=False), allowed=allowed, unfiltered=None, census={})
 
     def only(self, keep: pl.Series) -> "Table":
         """A subset that remembers the groups it came from."""
@@ -117,9 +120,18 @@ class Table:
         unfiltered = None if self.unfiltered is None else self.unfiltered.filter(keep)
         return replace(self, frame=self.frame.filter(keep), unfiltered=unfiltered)
 
+    def distinct(self, name: str, *, or_more: bool = False) -> pl.Series:
+        """The column's labels. With `or_more`, those of rows that it no longer has may be among them."""
+        column = self.require(name)
+        return self.census[column]() if or_more and column in self.census else distinct_labels(self.frame[column])
+
     def ever_held(self, name: str) -> list[str]:
         """Every label that the column holds, held before filters and exclusions, or may hold by contract."""
         column = self.require(name)
         frames = [f for f in (self.frame, self.unfiltered, self.original) if f is not None and column in f]
-        held = {label for frame in frames for label in as_labels(frame[column].unique()).drop_nulls()}
+        held = {label for frame in frames for label in distinct_labels(frame[column])}
         return sorted(held | set(self.allowed.get(column, ())))
+
+
+def distinct_labels(series: pl.Series) -> pl.Series:
+    return Values(series.unique(), series.name).labels().drop_nulls()
