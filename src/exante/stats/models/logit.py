@@ -1,5 +1,8 @@
 """Logistic regression by maximum likelihood."""
 
+import warnings
+from contextlib import suppress
+from functools import partial
 from math import inf
 
 import numpy as np
@@ -19,7 +22,7 @@ def fit_logistic(design: Design, errors: Errors = "classical") -> Fit:
     q, r = basis(design)
     check_overlap(design.y, q)
     signs = 2 * design.y - 1
-    effects = _maximise(q, signs)
+    effects = _maximise(q, design.y)
     margins = signs * (q @ effects)
     weighted, weighted_r = np.linalg.qr(q * np.sqrt(_variances(margins))[:, None])
     return Fit(
@@ -39,20 +42,26 @@ def _variances(log_odds: Numbers) -> Numbers:
     return scipy.special.expit(log_odds) * scipy.special.expit(-log_odds)
 
 
-def _maximise(q: Numbers, signs: Numbers) -> Numbers:
-    """Newton's method, with a step halved for as long as it lowers the likelihood."""
-    effects = np.zeros(q.shape[1])
-    for _ in range(MOST_STEPS):
-        margins = signs * (q @ effects)
-        information = (q.T * _variances(margins)) @ q
-        if np.linalg.eigvalsh(information)[0] < NEGLIGIBLE**2:
-            break
-        score = q.T @ (signs * scipy.special.expit(-margins))
-        step = np.linalg.solve(information, score)
-        if score @ step < 1e-16:
-            return effects + step
-        floor = _loglik(margins) * (1 + 1e-12)
-        while _loglik(signs * (q @ (effects + step))) < floor:
-            step /= 2
-        effects = effects + step
+def _maximise(q: Numbers, y: Numbers) -> Numbers:
+    from statsmodels.discrete.discrete_model import Logit  # A slow import, which most plans do not need.
+
+    scale = np.sqrt(len(y))
+    model = Logit(y, q * scale, check_rank=False)
+    fit = partial(model.fit, maxiter=MOST_STEPS, disp=False, skip_hessian=True)
+    # statsmodels never halves a Newton step, so from 0 it can overshoot. BFGS then finds a nearer start.
+    for needs_start in (False, True):
+        with warnings.catch_warnings(action="ignore"), suppress(np.linalg.LinAlgError):
+            start = fit(method="bfgs").params if needs_start else None
+            effects = np.asarray(fit(start, method="newton", ridge_factor=0).params * scale)
+            if _is_peak(q, y, effects):
+                return effects
     raise UndefinedError(NOT_CONVERGED)
+
+
+def _is_peak(q: Numbers, y: Numbers, effects: Numbers) -> bool:
+    """Whether the likelihood curves down in every direction, and a further step would gain nothing."""
+    log_odds = q @ effects
+    information, score = (q.T * _variances(log_odds)) @ q, q.T @ (y - scipy.special.expit(log_odds))
+    if not np.isfinite(log_odds).all() or np.linalg.eigvalsh(information)[0] < NEGLIGIBLE**2:
+        return False
+    return bool(score @ np.linalg.solve(information, score) < 1e-16)
