@@ -89,11 +89,6 @@ def test_the_reference_is_the_first_level_unless_one_is_named(text, levels, coef
     assert names(text, a=levels) == ["intercept", *(f"a={level}" for level in coefficients)]
 
 
-def test_a_reference_must_be_a_level():
-    with pytest.raises(DataError, match='Did you mean "control"'):
-        names('factor(a, reference="contrl")', a=["control", "new"])
-
-
 def test_two_coefficients_cannot_share_a_name():
     with pytest.raises(DataError, match='named "intercept"'):
         names("number(intercept)", intercept=[1.0, 2.0])

@@ -1,13 +1,14 @@
 """The design matrix of a model, and the checks that it can be fitted at all."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
 from math import isfinite, prod
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from exante.errors import DataError, counted, quoted, suggest
+from exante.errors import DataError, counted, quoted
 from exante.stats.models.terms import MOST_COEFFICIENTS, Predictors, Term, Variable
 from exante.stats.result import Numbers, Truths
 
@@ -34,6 +35,8 @@ class Design:
     """The term of each column. The intercept's is empty."""
     levels: dict[str, list[str]]
     """Each factor's levels, the reference first."""
+    absent: dict[str, str] = field(default_factory=dict)
+    """The factors whose reference level no row has, with that level. Their first level stands in for it."""
 
     @property
     def cluster_count(self) -> int:
@@ -42,8 +45,16 @@ class Design:
     @property
     def coding(self) -> str:
         """The end of a variant, which names the reference levels."""
-        references = ", ".join(f"{name}={levels[0]}" for name, levels in self.levels.items() if levels)
+        firsts = {name: levels[0] for name, levels in self.levels.items() if levels} | self.absent
+        references = ", ".join(f"{name}={level}" for name, level in firsts.items())
         return f"; treatment contrasts against {references}" if references else ""
+
+    def check_references(self, columns: Iterable[int]) -> None:
+        """Refuse coefficients that a stand-in reference would give another meaning under the same name."""
+        for column in columns:
+            for name, level in self.absent.items():
+                if any({name, *self.terms[column]} <= set(term) for term in self.terms):
+                    raise UndefinedError(f'no row has the reference level "{level}" of "{name}"')
 
     def columns(self, term: Term) -> list[int]:
         return [column for column, owner in enumerate(self.terms) if owner == term]
@@ -94,22 +105,21 @@ def build_design(
         raise DataError(f'Two coefficients would be named "{repeated[0]}". Rename a column or recode a level.')
     matrix = np.array([column for block in blocks.values() for _, column in block]).T
     terms = [term for term, block in blocks.items() for _ in block]
-    return Design(y[order].astype(np.float64), matrix, codes[order], names, terms, levels)
+    references = {v.name: v.reference for v in predictors.terms.variables if v.reference is not None}
+    absent = {name: level for name, level in references.items() if level not in levels[name]}
+    return Design(y[order].astype(np.float64), matrix, codes[order], names, terms, levels, absent)
+
+
+def in_level_order(labels: Iterable[str]) -> list[str]:
+    """The distinct labels: by size if all are numbers, and else alphabetically."""
+    levels = sorted(set(labels), key=lambda label: (label.casefold(), label))
+    return sorted(levels, key=float) if all(map(_is_number, levels)) else levels
 
 
 def _levels(variable: Variable, column: NDArray[Any]) -> tuple[list[str], NDArray[np.intp]]:
     """A factor's levels, and each row's place among them."""
     labels: list[str] = column.tolist()
-    levels = sorted(set(labels), key=lambda label: (label.casefold(), label))
-    if all(map(_is_number, levels)):
-        levels.sort(key=float)
-    if variable.reference is not None:
-        if variable.reference not in levels:
-            raise DataError(
-                f'"{variable.name}" has no level "{variable.reference}" to be its reference. '
-                f"{suggest(variable.reference, levels)}"
-            )
-        levels.sort(key=lambda level: level != variable.reference)
+    levels = sorted(in_level_order(labels), key=lambda level: level != variable.reference)
     places = {level: place for place, level in enumerate(levels)}
     return levels, np.array([places[label] for label in labels], dtype=np.intp)
 

@@ -65,6 +65,12 @@ def parse_contrast(text: str) -> dict[str, float]:
 def _check_coefficient(design: Design, name: str) -> None:
     if name in design.names:
         return
+    for factor, level in design.absent.items():
+        if f"{factor}=" in name:
+            raise DataError(
+                f'The contrast names "{name}", in rows that lack the reference level "{level}". '
+                "Choose a reference that every group has."
+            )
     # The nearest name to a reference level is another level, which would be bad advice.
     if any(name == f"{factor}={levels[0]}" for factor, levels in design.levels.items() if levels):
         raise DataError(

@@ -64,7 +64,7 @@ def tabulate(
         rows = dict.fromkeys(variants, Result(reason=str(error)))
         shared = {}
     else:
-        rows = {name: _row(fit, weights, alternative, confidence) for name, weights in hypotheses.combinations.items()}
+        rows = {name: _row(fit, design, w, alternative, confidence) for name, w in hypotheses.combinations.items()}
         if "odds_ratio" in model.fields:
             rows = {name: _with_odds_ratio(row) for name, row in rows.items()}
         if hypotheses.tested:
@@ -81,7 +81,11 @@ def tabulate(
     }
 
 
-def _row(fit: Fit, weights: Numbers, alternative: Alternative, confidence: float) -> Result:
+def _row(fit: Fit, design: Design, weights: Numbers, alternative: Alternative, confidence: float) -> Result:
+    try:
+        design.check_references(np.flatnonzero(weights).tolist())
+    except UndefinedError as error:
+        return Result(reason=str(error))
     estimate = fit.estimate(weights)
     se = float(np.linalg.norm(weights @ fit.root))
     direction = weights @ fit.root / se

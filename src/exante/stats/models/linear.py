@@ -172,6 +172,7 @@ def mediation(
     )
     reduced = design.without((mediator,))
     try:
+        design.check_references(design.columns((treatment,)))
         outcome = fit_linear(design)
         middle = fit_linear(replace(reduced, y=design.matrix[:, design.names.index(mediator)]))
     except UndefinedError as error:
