@@ -1,5 +1,7 @@
 """Correlations of two outcomes."""
 
+from dataclasses import replace
+from functools import lru_cache
 from math import atanh, sqrt, tanh
 
 import numpy as np
@@ -7,6 +9,9 @@ import scipy
 
 from exante.stats.means import Estimate
 from exante.stats.result import Alternative, Numbers, Probability, Result, difference, is_constant, mean_of, with_ties
+
+_EXACT_BELOW = 10
+"""With fewer pairs, t is far out: it gives p = 0 to a perfect rank correlation of three."""
 
 
 def _correlate(a: Numbers, b: Numbers, alternative: Alternative, variant: str, confidence: float | None) -> Result:
@@ -36,6 +41,33 @@ def pearson(
 
 
 def spearman(a: Numbers, b: Numbers, *, alternative: Alternative = "two-sided") -> Result:
-    """Spearman's rho: Pearson's r of the mid-ranks. For an interval, use bootstrap draws."""
+    """Spearman's rho: Pearson's r of the mid-ranks. For an interval, use bootstrap draws.
+
+    Below 10 pairs p is exact, with or without ties. From 10 on it comes from t, as R's `exact = FALSE`.
+    """
     x, y = (scipy.stats.rankdata(with_ties(values)) for values in (a, b))
-    return _correlate(x, y, alternative, "mid-ranks; p from t, as R's exact = FALSE", None)
+    if len(x) >= _EXACT_BELOW:
+        return _correlate(x, y, alternative, "mid-ranks; p from t, as R's exact = FALSE", None)
+    result = _correlate(x, y, alternative, "mid-ranks; exact permutation p; two-sided doubles one tail", None)
+    if result.p is None:
+        return result
+    x, y = (2 * x).astype(int), (2 * y).astype(int)
+    ways = _pairings(tuple(sorted(x)), tuple(sorted(y)))
+    greater, less = float(ways[x @ y :].sum() / ways.sum()), float(ways[: x @ y + 1].sum() / ways.sum())
+    return replace(
+        result, p={"greater": greater, "less": less, "two-sided": min(1.0, 2 * greater, 2 * less)}[alternative]
+    )
+
+
+@lru_cache(maxsize=256)
+def _pairings(x: tuple[int, ...], y: tuple[int, ...]) -> Numbers:
+    """How many orders of y give each sum of products with x. scipy would list all 362,880 in every bootstrap draw."""
+    ways = np.zeros((2 ** len(y), int(np.dot(x, y)) + 1))
+    ways[0, 0] = 1
+    # The bits of `used` say which of y have been paired with the first few of x.
+    for used in range(len(ways) - 1):
+        for index, value in enumerate(y):
+            if not used >> index & 1:
+                product = x[used.bit_count()] * value
+                ways[used | 1 << index, product:] += ways[used, :-product]
+    return np.array(ways[-1])
