@@ -1,4 +1,4 @@
-"""The methods against R, through the sentences: methods_reference.json holds simulated data, each call and its answer."""
+"""The methods against R, through the sentences: methods_reference.json holds simulated data, calls and answers."""
 
 import json
 from pathlib import Path

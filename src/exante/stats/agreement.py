@@ -24,6 +24,7 @@ def krippendorff_alpha(ratings: Numbers, *, level: Level, order: tuple[str, ...]
     """
     ratings = ratings[(~np.isnan(ratings)).sum(axis=1) >= 2]
     variant = f"{level}; Krippendorff (2011), with the small-sample n - 1"
+    variant += "; labels stand for their places in the order, from 1" if order and level != "nominal" else ""
     if not len(ratings):
         return Result(n=0, variant=variant, reason="no unit has two ratings")
     unit, code, values = _coded(ratings)
@@ -96,6 +97,8 @@ def alpha_tally(ratings: Numbers, *, level: Level, **_: object) -> Tally | None:
     if not (sizes >= 2).any():
         return None
     if level == "interval":
+        code, values = _coded(ratings)[1:]
+        ratings[~np.isnan(ratings)] = values[code]
         x = np.sort(ratings, axis=1) - np.nanmedian(ratings)
         n, total, squares = (~np.isnan(x)).sum(axis=1), np.nansum(x, axis=1), np.nansum(x**2, axis=1)
         return Tally(np.array([(n * squares - total**2) / others, n, total, squares]).T, _interval_alpha)

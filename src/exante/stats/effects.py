@@ -7,6 +7,7 @@ import numpy as np
 import scipy
 
 from exante.stats.means import pooled_variance, variance_of
+from exante.stats.rates import outcome_counts
 from exante.stats.result import Numbers, Probability, Result, Truths, difference, differences, mean_of, with_ties
 
 
@@ -45,7 +46,7 @@ def odds_ratio(
     a: Truths, b: Truths, *, estimator: Literal["sample", "conditional"], confidence: Probability = 0.95
 ) -> Result:
     """The first arm's odds over the second's. `sample` is ad / bc; `conditional` is what R's fisher.test reports."""
-    counts = np.array([[arm.sum(), (~arm).sum()] for arm in (a, b)])
+    counts = outcome_counts(a, b)
     variant = f"{estimator} odds ratio, first over second; {'Woolf' if estimator == 'sample' else 'exact'} interval"
     ratio = scipy.stats.contingency.odds_ratio(counts, kind=estimator)
     if not np.isfinite(ratio.statistic):
@@ -78,7 +79,10 @@ def auroc(a: Numbers, b: Numbers, *, confidence: Probability = 0.95) -> Result:
     # Each score's placement: the share of the other arm that is below it.
     first = (ranks[: len(a)] - scipy.stats.rankdata(both[: len(a)])) / len(b)
     second = (ranks[len(a) :] - scipy.stats.rankdata(both[len(a) :])) / len(a)
-    area, variant = float(first.mean()), "ties count a half; never flipped to exceed 0.5; DeLong's interval"
+    area, variant = (
+        float(first.mean()),
+        "ties count a half; never flipped to exceed 0.5; DeLong's interval, cut at 0 and 1",
+    )
     se = sqrt(variance_of(first) / len(a) + variance_of(second) / len(b))
     if min(len(a), len(b)) < 2 or not se:
         return Result(area, variant=variant, reason="the placements do not vary, so there is no interval")

@@ -131,6 +131,7 @@ def equivalence(
     if lower >= upper:
         raise PlanError('The bound "lower" must be below "upper". Correct them.')
     estimate = _two_means(a, b, paired)
+    estimate = estimate._replace(variant=f"{estimate.variant}; p is the larger of two one-sided tests")
     result = estimate.result(confidence)
     if not estimate.se:
         return result
@@ -152,11 +153,9 @@ def non_inferiority(
     It is paired if the design is, and otherwise Welch's. For rates, compare the bound of Fisher's interval instead.
     """
     estimate = _two_means(a, b, paired)
-    return (
-        estimate.result(confidence, "greater", -margin)
-        if better == "higher"
-        else estimate.result(confidence, "less", margin)
-    )
+    null = -margin if better == "higher" else margin
+    estimate = estimate._replace(variant=f"{estimate.variant}; one-sided p against {null:g}")
+    return estimate.result(confidence, "greater" if better == "higher" else "less", null)
 
 
 def shapiro_wilk(x: Numbers) -> Result:

@@ -15,6 +15,7 @@ from exante.stats.result import (
     Result,
     difference,
     differences,
+    is_constant,
     mean_of,
     with_ties,
 )
@@ -122,7 +123,8 @@ def hodges_lehmann(a: Numbers, b: Numbers, paired: bool, *, confidence: Probabil
     size = n * (n + 1) // 2 if paired else len(a) * len(b)
     limits.refuse_past(limits.COUNTED_ROWS, size, "The differences to rank", "Use bootstrap draws of a median instead.")
     exact = _is_exact("automatic", n if paired else max(len(a), len(b)), tied)
-    variant = f"first minus second; {'zeros dropped; ' if paired else ''}inverts the {_variant(exact, True)}"
+    variant = "median of the averages of two differences; zeros dropped" if paired else "median of all differences"
+    variant += f"; first minus second; the interval inverts the {_variant(exact, True)}"
     if not size:
         return Result(variant=variant, reason=_ALL_TIED)
     if paired:
@@ -138,6 +140,9 @@ def hodges_lehmann(a: Numbers, b: Numbers, paired: bool, *, confidence: Probabil
         cut = size - 1 - floor(size / 2 + 0.5 - scipy.special.ndtri(tail) * sqrt(variance))
     if cut < 0:
         return Result(float(np.median(shifts)), variant=variant, reason="there are too few values for such an interval")
+    if is_constant(shifts):
+        # An interval of no width would pass any test of equivalence.
+        return Result(float(shifts[0]), variant=variant, reason="the values do not vary, so there is no interval")
     return Result(float(np.median(shifts)), float(shifts[cut]), float(shifts[-1 - cut]), variant=variant)
 
 

@@ -10,11 +10,18 @@ from annotated_types import Ge, Le
 from numpy.typing import NDArray
 
 from exante import limits
-from exante.errors import PlanError
+from exante.errors import DataError, PlanError
 from exante.stats.result import Alternative, Probability, Result, Truths
 from exante.tolerance import TOLERANCE
 
 RateInterval = Literal["Wilson", "Clopper-Pearson"]
+
+
+def outcome_counts(*arms: Truths) -> NDArray[np.int64]:
+    """Each arm's true and false outcomes."""
+    if any(arm.dtype != bool for arm in arms):
+        raise DataError("A rate needs outcomes that are true or false. Convert them first.")
+    return np.array([[arm.sum(), (~arm).sum()] for arm in arms])
 
 
 def rate_interval(successes: int, n: int, confidence: float, interval: RateInterval = "Wilson") -> tuple[float, float]:
@@ -25,7 +32,7 @@ def rate_interval(successes: int, n: int, confidence: float, interval: RateInter
 
 def rate(x: Truths, *, interval: RateInterval = "Wilson", confidence: Probability = 0.95) -> Result:
     """The share of outcomes that are true, with its interval."""
-    successes, n = int(x.sum()), len(x)
+    successes, n = int(outcome_counts(x)[0, 0]), len(x)
     low, high = rate_interval(successes, n, confidence, interval)
     variant = "Wilson score interval, no continuity correction" if interval == "Wilson" else "Clopper-Pearson interval"
     return Result(successes / n, low, high, n=n, extra={"count": successes}, variant=variant)
@@ -36,8 +43,7 @@ def fisher_exact(a: Truths, b: Truths, *, alternative: Alternative, confidence: 
 
     Newcombe (1998), Statistics in Medicine 17:873, method 10.
     """
-    counts = np.array([[arm.sum(), (~arm).sum()] for arm in (a, b)])
-    p = float(scipy.stats.fisher_exact(counts, alternative=alternative).pvalue)
+    p = float(scipy.stats.fisher_exact(outcome_counts(a, b), alternative=alternative).pvalue)
     rate_a, rate_b = float(a.mean()), float(b.mean())
     (low_a, high_a), (low_b, high_b) = (rate_interval(int(arm.sum()), len(arm), confidence) for arm in (a, b))
     gap = rate_a - rate_b
@@ -62,7 +68,7 @@ def mcnemar_p(first_only: int, second_only: int, alternative: Alternative) -> fl
 
 def mcnemar_exact(a: Truths, b: Truths, *, alternative: Alternative) -> Result:
     """The exact McNemar test of two paired rates. The estimate is their difference."""
-    first_only, second_only = int((a & ~b).sum()), int((b & ~a).sum())
+    first_only, second_only = map(int, outcome_counts(a[a != b])[0])
     return Result(
         (first_only - second_only) / len(a),
         p=mcnemar_p(first_only, second_only, alternative),
@@ -103,7 +109,8 @@ def chi_square(
     limits.refuse_past(limits.COUNTED_ROWS, shape[0] * shape[1], "The table's cells", "Merge labels.")
     counts = np.bincount(rows * shape[1] + columns, minlength=shape[0] * shape[1]).reshape(shape)
     of_rates, yates = outcome.dtype == arm.dtype == bool, continuity_correction and shape == (2, 2)
-    variant = f"{'first rate minus second' if of_rates else 'Cramér V'}; {'with' if yates else 'no'} Yates correction"
+    variant = "first rate minus second" if of_rates else "Cramér V, uncorrected"
+    variant += f"; p {'with' if yates else 'without'} Yates correction"
     gap = float(outcome[arm].mean() - outcome[~arm].mean()) if of_rates and shape[0] == 2 else None
     if min(shape) < 2:
         return Result(gap, variant=variant, reason="it needs two arms and two outcomes")

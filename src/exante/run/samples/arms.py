@@ -7,7 +7,7 @@ import polars as pl
 from exante.errors import DataError, counted, quoted, suggest
 from exante.run.clause import RunningClause
 from exante.run.samples.cases import require_whole_cases
-from exante.run.samples.outcomes import OUTCOMES, is_missing, leave_out
+from exante.run.samples.outcomes import ARM, OUTCOMES, is_missing, leave_out
 from exante.tables.groups import FIRST
 from exante.tables.keys import refuse_duplicates
 from exante.tables.labels import refuse_mixed_case, stray_spelling
@@ -26,7 +26,7 @@ def in_arms(clause: RunningClause, table: Table) -> Table:
     *levels, column = clause.design.comparison
     labels, levels = table.keys([column], "puts it in an arm").to_series(), [level_in(table, column, x) for x in levels]
     first, second = (labels == level for level in levels)
-    table = replace(table, frame=table.frame.with_columns(first.alias(FIRST)))
+    table = replace(table, frame=table.frame.with_columns(first.alias(FIRST), first.alias(ARM)))
     if (first | second).all():
         return table
     for level in levels:
@@ -66,4 +66,5 @@ def matched(clause: RunningClause, table: Table, columns: list[str], noun: str =
     table = leave_out(clause, table.with_column(_CASE, case), alone, "row", f"of incomplete {noun}s")
     is_missing(clause, table)
     second = table.frame.filter(~pl.col(FIRST)).select(_CASE, pl.col(OUTCOMES[0]).alias(OUTCOMES[1]))
-    return replace(table, frame=table.frame.filter(FIRST).drop(FIRST).join(second, on=_CASE, maintain_order="left"))
+    first = table.frame.filter(FIRST).drop(FIRST, ARM, strict=False)
+    return replace(table, frame=first.join(second, on=_CASE, maintain_order="left"))

@@ -9,12 +9,13 @@ from exante.errors import DataError, PlanError, counted, quoted
 from exante.run.clause import RunningClause
 from exante.run.samples.cases import Array
 from exante.tables.evaluation import Evaluation
-from exante.tables.groups import FIRST
 from exante.tables.labels import holds_truths, refuse_mixed_case, spelt_two_ways
 from exante.tables.table import Table
 from exante.tables.values import Values
 
 OUTCOMES = ("\0outcome", "\0other outcome")
+ARM = "\0arm"
+"""Whether the row is in the first arm of the comparison, by which a count is broken down."""
 
 
 def with_outcomes(clause: RunningClause, table: Table, kind: str, options: dict[str, Any]) -> Table:
@@ -91,10 +92,13 @@ def leave_out(clause: RunningClause, table: Table, rows: pl.Series, noun: str, w
 
 def _how_many(clause: RunningClause, table: Table, rows: pl.Series, noun: str) -> str:
     chosen, comparison = replace(table, frame=table.frame.filter(rows)), clause.design.comparison
-    if FIRST not in table.frame or not comparison or clause.design.compares_the_pair:
-        return counted(chosen.size, noun)
-    first = replace(chosen, frame=chosen.frame.filter(FIRST)).size
-    return f"{counted(chosen.size, noun)} ({comparison.first} {first:,}, {comparison.second} {chosen.size - first:,})"
+    details = []
+    if ARM in table.frame and comparison:
+        first = replace(chosen, frame=chosen.frame.filter(ARM)).size
+        details.append(f"{comparison.first} {first:,}, {comparison.second} {chosen.size - first:,}")
+    if clause.design.grouping.pair:
+        details.append(f"summed over the pairs of {quoted(clause.design.grouping.pair)}")
+    return counted(chosen.size, noun) + (f" ({'; '.join(details)})" if details else "")
 
 
 def outcome_arrays(table: Table) -> tuple[Array, ...]:

@@ -47,6 +47,7 @@ def _settled(clause: RunningClause, table: Table, variable: Variable) -> Variabl
     levels = table.values(name).labels().unique().drop_nulls()
     is_paired = table.require(name) in map(table.require, clause.design.grouping.pair)
     if comparison and table.require(comparison.column) == table.require(name) and not is_paired:
+        level_in(table, name, comparison.first)
         reference = reference or comparison.second
     elif not (variable.stated or is_paired) and len(levels) > 2 and levels.str.contains(_NUMBER).all():
         raise PlanError(f'"{name}" holds numbers. Write number({name}) for a slope, or factor({name}) for levels.')

@@ -9,7 +9,7 @@ from exante import limits
 from exante.errors import DataError, counted, quoted
 from exante.run.clause import RunningClause
 from exante.run.samples.arms import matched
-from exante.run.samples.cases import Cases, require_whole_cases
+from exante.run.samples.cases import Array, Cases, require_whole_cases
 from exante.run.samples.outcomes import OUTCOMES, is_missing, leave_out
 from exante.tables.groups import FIRST
 from exante.tables.keys import refuse_duplicates
@@ -39,11 +39,14 @@ def rated_units(clause: RunningClause, table: Table, *, complete: bool) -> Cases
     """A case for each unit. Its ratings are packed to the left, since no method here asks whose they are."""
     table = _numbered(clause, table)
     lacking = is_missing(clause, table) if complete else table.frame[OUTCOMES[0]].is_null()
+    blanked = table.frame[_UNIT].filter(lacking)
     table = leave_out(clause, table, lacking, "row", "with no rating")
     sizes = table.frame.select(pl.len().over(_UNIT), GROUP).with_columns(most=pl.col("len").max().over(GROUP))
     if complete and (short := sizes["len"] < sizes["most"]).any():
-        if not clause.design.left_out:
-            row = short.arg_true()[0]
+        # A missing rating takes its unit with it. A unit that lacks a row needs a policy of its own.
+        unexplained = short & ~table.frame[_UNIT].is_in(blanked.implode())
+        if unexplained.any() and "incomplete" not in clause.design.left_out:
+            row = unexplained.arg_true()[0]
             raise DataError(
                 f"The unit at {table.place(row)} has {counted(sizes['len'][row], 'rating')}, and another has "
                 f'{sizes["most"][row]}. Use Krippendorff alpha, or state a policy: "incomplete units are left out".'
@@ -57,7 +60,15 @@ def rated_units(clause: RunningClause, table: Table, *, complete: bool) -> Cases
     limits.refuse_past(limits.COUNTED_ROWS, shape[0] * shape[1], "Units times ratings of one", "Rate fewer at once.")
     ratings = np.full(shape, np.nan)
     ratings[unit, slot] = frame[OUTCOMES[0]].cast(pl.Float64).to_numpy()
-    return Cases(replace(table, frame=frame.filter(opens)), (ratings,))
+    return unit_cases(clause, replace(table, frame=frame.filter(opens)), ratings)
+
+
+def unit_cases(clause: RunningClause, table: Table, ratings: Array) -> Cases:
+    """From a row for each unit, and its ratings. A rating that stands alone neither agrees nor differs."""
+    alone = pl.Series((~np.isnan(ratings)).sum(axis=1) < 2)
+    # They are only counted here. The method leaves them out itself, and so can say why a group has no result.
+    leave_out(clause, table, alone, "unit", "with fewer than two ratings")
+    return Cases(table, (ratings,))
 
 
 def two_coders(clause: RunningClause, table: Table) -> Table:

@@ -13,7 +13,7 @@ from exante.run.samples.arms import in_arms, matched
 from exante.run.samples.cases import Cases
 from exante.run.samples.outcomes import is_missing, leave_out, outcome_arrays, with_outcomes
 from exante.run.samples.predictors import model_cases
-from exante.run.samples.ratings import rated_units, two_coders
+from exante.run.samples.ratings import rated_units, two_coders, unit_cases
 from exante.tables.groups import FIRST
 from exante.tables.results import GROUP, positions, visible
 from exante.tables.table import WEIGHT, Table
@@ -41,7 +41,7 @@ def cases_for(clause: RunningClause, method: Method, options: dict[str, Any], gr
         return _two_arms(table, shape)
     columns = outcome_arrays(table)
     if shape in ("ratings", "complete ratings"):
-        return Cases(table, (np.column_stack(columns).astype(float),))
+        return unit_cases(clause, table, np.column_stack(columns).astype(float))
     if shape in ("two coders", "cross table"):
         return Cases(table, tuple(column.astype(float) for column in columns))
     if shape == "pairs or differences" and way == designs.ONE:
@@ -78,13 +78,14 @@ def _warn_of_unused_parts(clause: RunningClause, method: Method, way: designs.Wa
     design, table = clause.design, clause.table
     grouped = {table.find(column) for column in (*design.grouping.columns, *design.grouping.pair)}
     resampled = {table.find(column) for column in design.bootstrap.clusters} if design.bootstrap else set()
-    modelled = {table.find(column) for column in design.columns().get("predictors", ())}
+    in_model = [*design.columns()["predictors"], *design.clusters] if way == designs.MODEL else []
+    modelled = {table.find(column) for column in in_model}
     for part, names in design.columns().items():
         columns = {table.require(name) for name in names}
-        if part in way or columns <= grouped or part in ("ratings", "predictors"):
+        if part in way or columns <= grouped | modelled or part in ("ratings", "predictors"):
             continue
-        if part == "comparison" and not (way == designs.MODEL and columns <= modelled):
+        if part == "comparison":
             if table.values(names[0]).labels().n_unique() > 1:
                 clause.warn(f'The {method.name} pools the arms of "{names[0]}". For each, write: for each "{names[0]}"')
-        elif part != "comparison" and not (columns <= resampled or (part, way) == ("clusters", designs.MODEL)):
+        elif not columns <= resampled:
             clause.warn(f"The {method.name} takes its cases to be independent, and does not use the {part}.")
