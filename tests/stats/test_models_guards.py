@@ -4,6 +4,7 @@ from math import log
 
 import numpy as np
 import pytest
+from scipy.special import expit
 
 from exante.errors import DataError, PlanError
 from exante.plan.options import options_of
@@ -243,6 +244,16 @@ def test_a_huge_random_sd_is_a_failed_fit():
     assert_undefined(pairs(20, 2, 8, 70), "random SD of 19.7")  # As glmer finds.
     # For pairs, the exact likelihood gives the conditional estimate: the ratio of the two kinds of disagreement.
     assert pairs(40, 3, 8, 40, quadrature_points=100)["arm=b"].estimate == pytest.approx(log(8 / 3), abs=1e-4)
+
+
+def test_a_logistic_fit_reaches_the_peak_that_newton_s_method_overshoots():
+    u, v = np.array([[0, 4, -999, 6, 0, 3, -4, -2, -17], [0, 0, 36, 999, -999, 0, 0, 0, -4]], dtype=float)
+    y = np.array([0, 1, 1, 0, 1, 1, 1, 0, 1]) == 1
+    predictors = Predictors(parse_terms("number(u) + number(v)"), {"u": u, "v": v})
+    coefficients = [row.estimate for row in logistic_model(y, predictors, None, alternative="less").values()]
+    x = np.array([np.ones(9), u, v])
+    # At the peak, the residuals are orthogonal to every predictor.
+    assert x @ (y - expit(coefficients @ x)) == pytest.approx([0, 0, 0], abs=1e-7)
 
 
 @pytest.mark.parametrize(("method", "module"), [(logistic_model, logit), (binomial_mixed_model, quadrature)])

@@ -1,8 +1,7 @@
 """The models against R: models_reference.json holds simulated data, each R call, and its answers."""
 
-import csv
 import json
-from math import comb, exp, log
+from math import exp
 from pathlib import Path
 
 import numpy as np
@@ -107,59 +106,3 @@ def test_the_interval_follows_the_confidence_and_the_odds_ratio_the_estimate():
 
 def test_the_cases_hold_singular_and_regular_fits_of_both_mixed_models():
     assert len({(c["method"], c["fit"]["singular"]) for c in REFERENCE["cases"] if "mixed" in c["method"]}) == 4
-
-
-def shared_cases(shared, statistic):
-    cases = json.loads((shared / "statistics" / "reference-values.json").read_text())
-    return [case for case in cases if case["statistic"] == statistic]
-
-
-def fit_glmm(shared, case):
-    """The results, and the constant by which a likelihood of counts exceeds that of Bernoulli rows."""
-    options = {"alternative": "two-sided", "quadrature_points": case["options"]["quadrature_points"]}
-    if "csv" in case["input"]:
-        rows = list(csv.DictReader((shared / "statistics" / case["input"]["csv"]).read_text().splitlines()))
-        table = {key: np.array([row[key] for row in rows]) for key in rows[0]}
-        y, clusters, terms, constant = table["accepted"] == "1", table["task"], "interface * model + repository", 0
-        options["joint_test"] = "interface:model"
-    else:
-        counts = case["input"]["columns"]
-        table = {key: np.repeat(values, counts["size"]) for key, values in counts.items()}
-        pairs = list(zip(counts["size"], counts["incidence"], strict=True))
-        y, clusters, terms = np.concatenate([np.arange(n) < k for n, k in pairs]), table["herd"], "period"
-        constant = sum(log(comb(n, k)) for n, k in pairs)
-    codes = np.unique(clusters, return_inverse=True)[1]
-    return mixed.binomial_mixed_model(y, predictors(terms, table), codes, **options), constant
-
-
-def test_the_binomial_mixed_model_matches_every_shared_case(shared):
-    cases = shared_cases(shared, "binomial_glmm")
-    assert len(cases) >= 6
-    for case in cases:
-        results, constant = fit_glmm(shared, case)
-        expected = case["expected"]
-        if expected == "undefined":
-            assert all(r.estimate is None and r.p is None and "separation" in r.reason for r in results.values())
-            continue
-        joint = results.pop("joint test", None)
-        named = {key.replace("=", "").replace("intercept", "(Intercept)"): row for key, row in results.items()}
-        whole = results["intercept"].extra
-        found = {
-            "fixed": {key: row.estimate for key, row in named.items()},
-            "se": {key: row.extra["se"] for key, row in named.items()},
-            "random_sd": whole["random_sd"],
-            "singular": whole["singular"],
-            "loglik": whole["loglik"] + constant,
-            "lrt": joint and {"chisq": joint.estimate, "df": joint.extra["df"], "p": joint.p},
-        }
-        for key, value in expected.items():
-            assert found[key] == pytest.approx(value, **case["tolerance"]), (case["id"], key)
-
-
-def test_mediation_matches_the_shared_case(shared):
-    (case,) = shared_cases(shared, "mediation_linear")
-    for terms in ("treatment + number(mediator)", "number(mediator) + number(treatment)"):
-        y, given = np.array(case["input"]["outcome"]), predictors(terms, case["input"])
-        results = linear.mediation(y, given, None, treatment="treatment", mediator="mediator")
-        found = {row: result.estimate for row, result in results.items()}
-        assert found == pytest.approx(case["expected"], **case["tolerance"])

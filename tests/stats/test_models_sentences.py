@@ -92,6 +92,16 @@ def test_a_slope_at_an_absent_reference_level_is_undefined(sentences):
     assert (rows["u x"]["estimate"], rows["v x"]["estimate"]) == (pytest.approx(1), None)
 
 
+@pytest.mark.parametrize(
+    ("contrast", "words"),
+    [('"arm=c" - "arm=b"', 'in rows that lack the reference level "a"'), ('"z"', "which is not a coefficient")],
+)
+def test_a_contrast_needs_its_coefficients_in_every_group(sentences, contrast, words):
+    steps = ['the outcome "score"', "the predictors arm", 'for each "wave"']
+    method = sentences.method("linear model", {"alternative": "less", "contrast": contrast})
+    assert words in sentences.workspace.error(sentences.csv(WAVES), *steps, *method)
+
+
 def test_mediation_needs_the_reference_arm(sentences):
     case = case_of("mediation") | {"terms": 'factor(arm, reference="a") + number(x)'}
     rows = fit(sentences, case, 'only rows where wave == "v"', table=WAVES, treatment="arm", mediator="x")
