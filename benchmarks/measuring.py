@@ -8,6 +8,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from statistics import median
 from tempfile import TemporaryDirectory
 
 from exante.loading import load_plan
@@ -19,6 +20,7 @@ PYTEST = [sys.executable, "-m", "pytest", "-q", "-p", "no:cacheprovider", "featu
 # A child's peak starts at its parent's size, so a small process in between starts the command.
 _PEAK = "import resource as r, subprocess, sys; s = subprocess.call(sys.argv[1:], stdout=subprocess.DEVNULL); "
 _PEAK += "print(r.getrusage(r.RUSAGE_CHILDREN).ru_maxrss); sys.exit(s)"
+_BYTECODE = TemporaryDirectory()
 
 
 def seconds(call: Callable[[], object], repeats: int = 5) -> float:
@@ -31,14 +33,18 @@ def seconds(call: Callable[[], object], repeats: int = 5) -> float:
     return min(times)
 
 
-def command(arguments: list[str], folder: Path, repeats: int = 3) -> tuple[float, float]:
-    """The seconds and the peak megabytes of a command that must succeed."""
-    peaks = []
+def commands(folder: Path, *calls: list[str], repeats: int = 7) -> list[tuple[float, float]]:
+    """The median seconds and the peak megabytes of commands that must succeed. They take turns, to share any load."""
+    # All run with compiled bytecode, as an installed program does. A first turn writes it, and is not counted.
+    environment = os.environ | {"PYTHONDONTWRITEBYTECODE": "", "PYTHONPYCACHEPREFIX": _BYTECODE.name}
 
-    def run() -> None:
-        peaks.append(int(subprocess.check_output([sys.executable, "-S", "-c", _PEAK, *arguments], cwd=folder)))
+    def run(call: list[str]) -> tuple[float, float]:
+        start = time.perf_counter()
+        peak = int(subprocess.check_output([sys.executable, "-S", "-c", _PEAK, *call], cwd=folder, env=environment))
+        return time.perf_counter() - start, peak / (1e6 if sys.platform == "darwin" else 1e6 / 1024)
 
-    return seconds(run, repeats), max(peaks) / (1e6 if os.uname().sysname == "Darwin" else 1e6 / 1024)
+    turns = [[run(call) for call in calls] for _ in range(repeats + 1)][1:]
+    return [(median(t for t, _ in runs), max(peak for _, peak in runs)) for runs in zip(*turns, strict=True)]
 
 
 @contextmanager

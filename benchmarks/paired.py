@@ -4,7 +4,7 @@ import numpy as np
 import polars as pl
 from scipy.stats import bootstrap
 
-from benchmarks.measuring import PYTEST, command, execute, seconds, show, workspace
+from benchmarks.measuring import PYTEST, commands, execute, seconds, show, workspace
 from exante.stats.bootstrap import Draws, percentile_interval
 from exante.stats.tallies import of_paired_difference
 
@@ -52,4 +52,4 @@ def main() -> None:
         show(
             "  the whole study, with parsing its plan and reading its file", peer / seconds(lambda: execute(root)), "x"
         )
-        show("  peak memory of pytest features/", command(PYTEST, root, 1)[1], "MB", most=200)
+        show("  peak memory of pytest features/", commands(root, PYTEST, repeats=3)[0][1], "MB", most=200)

@@ -5,7 +5,7 @@ import sys
 import numpy as np
 import polars as pl
 
-from benchmarks.measuring import PYTEST, command, show, workspace
+from benchmarks.measuring import PYTEST, commands, show, workspace
 
 ARMS = np.array(["control", "treated", "placebo", "active"])
 PLAN = """
@@ -104,9 +104,14 @@ def main() -> None:
     for file, kind in (("trials.jsonl", "ndjson"), ("trials.csv", "csv")):
         with workspace(PLAN.format(file=file)) as root:
             getattr(trials(1_000_000), f"write_{kind}")(root / file)
-            peer, _ = command([sys.executable, "-c", f"import polars, scipy.stats; polars.read_{kind}({file!r})"], root)
-            ours, peak = command(PYTEST, root)
+            script = [sys.executable, "-c", f"import polars, scipy.stats; polars.read_{kind}({file!r})"]
+            (peer, _), (ours, peak) = commands(root, script, PYTEST)
             show(f"{file}, a million rows: times the cost of only loading it", ours / peer, "x", most=3)
             show("  peak memory", peak, "MB", most=1000)
             getattr(trials(10_000_000), f"write_{kind}")(root / file)
-            show("  ten million rows: times the cost of one million", command(PYTEST, root, 1)[0] / ours, "x", most=12)
+            show(
+                "  ten million rows: times the cost of one million",
+                commands(root, PYTEST, repeats=1)[0][0] / ours,
+                "x",
+                most=12,
+            )

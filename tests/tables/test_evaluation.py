@@ -236,3 +236,11 @@ def test_labels_that_one_expression_tells_apart_are_no_slip(workspace):
 def test_yes_and_1_are_unequal_labels_with_a_warning(workspace):
     clause = workspace.clause("a,b\nyes,1\n", '"r" is computed as count(where=a == b)')
     assert (clause.results["r"][0]["estimate"], "only in spelling" in clause.warnings[0]) == (0, True)
+
+
+def test_large_groups_give_what_numpy_gives(workspace):
+    x = np.random.default_rng(1).integers(0, 1000, 50_001)
+    data = "g,x\n" + "".join(f"{i % 2},{value}\n" for i, value in enumerate(x))
+    rows = workspace.result(data, 'for each "g"', '"r" is computed as median(x) + sd(x) + count() + distinct(x)')
+    expected = [np.median(part) + part.std(ddof=1) + len(part) + len(set(part)) for part in (x[::2], x[1::2])]
+    assert [row["estimate"] for row in rows] == pytest.approx(expected)

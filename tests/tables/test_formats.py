@@ -149,3 +149,18 @@ def test_the_types_of_parquet_read_as_their_values(workspace, series, condition)
 def test_lint_refuses_what_the_format_would_ignore(workspace, path, option, words):
     (problem,) = workspace.lint(f'@description\nScenario: D1\nGiven the table "t" from "{path}"\n{option}')
     assert words in problem
+
+
+@pytest.mark.parametrize(
+    ("last", "expression", "expected"),
+    [
+        ('{"x": 1, "y": null}', "sum(x)", 12_001),
+        ('{"x": 1.5}', "sum(x)", 12_001.5),
+        ('{"x": "2"}', "sum(x)", 12_002),
+        ('{"late" : 7}', "sum(coalesce(late, 0))", 7),
+        ('{"x": 1, "y": 7}', "sum(coalesce(y, 0))", 7),
+        ('{"x": 1, "y": {"z": 7}}', "sum(coalesce(y.z, 0))", 7),
+    ],
+)
+def test_the_last_of_many_records_is_read_as_the_first_would_be(workspace, last, expression, expected):
+    assert workspace.value(expression, '{"x": 1, "y": null}\n' * 12_000 + last, file="d.jsonl") == expected

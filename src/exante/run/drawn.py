@@ -158,7 +158,7 @@ class _Batch(Evaluation):
         cases = self._cases(aggregation._replace(groups=groups.with_columns(pl.lit(0).alias(CLUSTER))))
         name = function_of(aggregation.call).name
         values = pl.lit(1.0) if name == "count" else pl.col(VALUE).fill_null(0)
-        cases = cases.with_columns(positions(groups, groups.columns, cases), values.alias(VALUE))
+        cases = cases.with_columns(values.alias(VALUE))
         parts = cases.partition_by(GROUP, as_dict=True)
         found = []
         for part in (parts.get((index,), cases.clear()) for index in range(groups.height)):

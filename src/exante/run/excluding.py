@@ -1,13 +1,14 @@
 """Remove rows or whole units from a lasting table, and count them."""
 
-from dataclasses import replace
-
+import numpy as np
 import polars as pl
 
+from exante import limits
 from exante.errors import DataError, PlanError, quoted
 from exante.plan.expressions import Expression
 from exante.run.clause import RunningClause
 from exante.run.record import ArmCount, Exclusion
+from exante.tables.coding import code, combine
 from exante.tables.groups import in_label_order
 from exante.tables.results import GROUP, positions
 from exante.tables.table import ROW, WEIGHT, Table
@@ -27,7 +28,7 @@ def exclude(clause: RunningClause, condition: Expression, reason: str, unit: lis
     everything = _everything(clause)
     if unit:
         rows, units = _rows_of_units(table, everything, unit, chosen, condition)
-    gone = everything.frame[ROW].is_in(rows.implode())
+    gone = everything.among(rows)
     clause.store.exclude(table.name, rows)
     clause.table = table.without(rows)
     total = _count(everything, gone)
@@ -47,7 +48,7 @@ def exclude(clause: RunningClause, condition: Expression, reason: str, unit: lis
 def _everything(clause: RunningClause) -> Table:
     """Every row of the lasting table, with this clause's columns where they reach them all."""
     whole, stored = clause.table.whole, clause.store.get(clause.table.name)
-    return whole if whole.frame[ROW].n_unique() == stored.frame.height else stored
+    return whole if whole.frame.height >= stored.frame.height else stored
 
 
 def _rows_of_units(
@@ -74,14 +75,11 @@ def _by_arm(clause: RunningClause, table: Table, gone: pl.Series) -> dict[str, A
     names = clause.design.counted_by or ([comparison.column] if comparison and table.find(comparison.column) else [])
     if not names:
         return {}
-    arms = pl.DataFrame([table.values(name).labels().fill_null(_NO_ARM).alias(name) for name in names])
-    levels = in_label_order(arms.unique())
-    if levels.height > 1000:
-        raise DataError(
-            f"{quoted(names)} has {levels.height:,} labels, and the limit for arms is 1,000. Count by another."
-        )
-    arm = positions(levels, names, arms)
+    found, arm = combine([code(table.values(name).labels().fill_null(_NO_ARM)) for name in names], names)
+    limits.refuse_past(limits.GROUPS, found.height, f"The arms of {quoted(names)}", "Count by another column.")
+    weights = table.frame[WEIGHT].to_numpy() if WEIGHT in table.frame else 1
+    excluded, left = (np.bincount(arm.to_numpy(), rows.to_numpy() * weights, found.height) for rows in (gone, ~gone))
     return {
-        ", ".join(labels): _count(replace(table, frame=table.frame.filter(arm == index)), gone.filter(arm == index))
-        for index, labels in enumerate(levels.iter_rows())
+        ", ".join(found.row(index)): ArmCount(excluded=int(excluded[index]), remaining=int(left[index]))
+        for index in positions(found, names, in_label_order(found))
     }

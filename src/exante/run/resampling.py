@@ -13,7 +13,7 @@ from exante.run.design import Bootstrap
 from exante.run.record import Derivation
 from exante.stats.bootstrap import Draws, Interval, percentile_interval
 from exante.tables.labels import refuse_mixed_case
-from exante.tables.results import ResultTable, positions, visible
+from exante.tables.results import ResultTable, visible
 from exante.tables.table import CLUSTER, WEIGHT, Table
 
 _FEW_CLUSTERS = 10
@@ -28,7 +28,7 @@ class Resampling:
         table = replace(table, frame=table.frame.filter(pl.col(WEIGHT) > 0)) if WEIGHT in table.frame else table
         self._clusters = pl.DataFrame()
         if plan.clusters:
-            self._clusters = table.keys(plan.clusters, "puts it in a cluster").unique().sort(pl.all())
+            self._clusters = table.grouped(plan.clusters)[0].sort(pl.all())
             self.table = self.tag(table)
         else:
             self.table = _each_row_a_cluster(table)
@@ -65,7 +65,7 @@ class Resampling:
                 )
             return table
         table = replace(table, frame=table.frame.filter(pl.col(WEIGHT) > 0)) if WEIGHT in table.frame else table
-        found = positions(self._clusters, self.plan.clusters, table.keys(self.plan.clusters, "puts it in a cluster"))
+        found = table.locate(self._clusters, self.plan.clusters)
         if found.has_nulls():
             raise DataError(
                 f"{table.place(found.is_null().arg_true()[0])} has a {quoted(self.plan.clusters)} that the clause's "

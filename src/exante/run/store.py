@@ -7,7 +7,9 @@ import polars as pl
 
 from exante.errors import DataError, Place, PlanError, suggest
 from exante.run.evidence import Evidence
-from exante.tables.table import CLUSTER, ROW, Table, distinct_labels
+from exante.tables.coding import Coded, code
+from exante.tables.table import CLUSTER, ROW, Table
+from exante.tables.values import Values
 
 
 @dataclass
@@ -26,7 +28,7 @@ class Store:
 
     def put(self, table: Table) -> None:
         frame = table.frame.drop(ROW, CLUSTER, strict=False).with_row_index(ROW)
-        census = {name: cache(partial(distinct_labels, frame[name])) for name in table.columns}
+        census = {name: cache(partial(_coded, frame[name])) for name in table.columns}
         self.tables[table.name] = replace(table, frame=frame, unfiltered=None, original=frame, census=census)
 
     def keep(self, table: Table, sources: set[str], place: Place) -> None:
@@ -48,3 +50,7 @@ class Store:
 
     def exclude(self, name: str, rows: pl.Series) -> None:
         self.tables[name] = self.get(name).without(rows)
+
+
+def _coded(column: pl.Series) -> Coded:
+    return code(Values(column, column.name).labels())

@@ -3,6 +3,7 @@
 from typing import Literal, get_args
 
 import numpy as np
+import scipy
 
 from exante.stats.result import Numbers
 
@@ -12,8 +13,13 @@ ADJUSTMENTS: dict[str, Adjustment] = {name.casefold(): name for name in get_args
 
 def adjust(p: Numbers, method: Adjustment) -> Numbers:
     """As R's p.adjust with n = len(p): an undefined p (NaN) stays so, and still counts towards the family's size."""
-    from statsmodels.stats.multitest import multipletests  # A slow import, which most plans do not need.
-
-    name = {"Holm": "holm", "Bonferroni": "bonferroni", "Benjamini-Hochberg": "fdr_bh"}[method]
-    adjusted = multipletests(np.nan_to_num(p, nan=1.0), method=name)[1] if len(p) else p
-    return np.where(np.isnan(p), np.nan, adjusted)
+    size, order = len(p), np.argsort(p)
+    ordered = np.nan_to_num(p[order], nan=1.0)
+    # statsmodels has these too, but importing it takes longer than most studies do.
+    if method == "Holm":
+        ordered = np.maximum.accumulate(ordered * np.arange(size, 0, -1))
+    elif method == "Bonferroni":
+        ordered = ordered * size
+    else:
+        ordered = scipy.stats.false_discovery_control(ordered)
+    return np.where(np.isnan(p), np.nan, np.minimum(ordered, 1)[np.argsort(order)])

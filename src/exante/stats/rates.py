@@ -60,10 +60,13 @@ def fisher_exact(a: Truths, b: Truths, *, alternative: Alternative, confidence: 
 
 def mcnemar_p(first_only: int, second_only: int, alternative: Alternative) -> float:
     """P-value of the exact McNemar test: a binomial test on the discordant pairs."""
-    discordant = first_only + second_only
-    if discordant == 0:
-        return 1.0
-    return float(scipy.stats.binomtest(first_only, discordant, alternative=alternative).pvalue)
+
+    def at_least(these: int, others: int) -> float:
+        # The binomial's tail. scipy.stats has it too, but takes 60 MB to import, and a large bootstrap needs less.
+        return float(scipy.special.betainc(these, others + 1, 0.5)) if these else 1.0
+
+    greater, less = at_least(first_only, second_only), at_least(second_only, first_only)
+    return {"greater": greater, "less": less, "two-sided": min(1.0, 2 * min(greater, less))}[alternative]
 
 
 def mcnemar_exact(a: Truths, b: Truths, *, alternative: Alternative) -> Result:

@@ -10,7 +10,7 @@ from exante import limits
 from exante.errors import DataError, PlanError, quoted
 from exante.plan.expressions import Expression
 from exante.tables.groups import describing
-from exante.tables.results import ALL, DRAW, VALUE, Keyed, visible
+from exante.tables.results import DRAW, VALUE, Keyed, visible
 from exante.tables.table import Table
 
 Keys = tuple[str, ...]
@@ -62,11 +62,12 @@ def beside_rows(rows: Table, found: Found, expression: Expression) -> Table:
                 f'{expression.source(node)} has a value for each {quoted(lacking)}, which "{rows.name}" '
                 "has no column for. Aggregate it first, or pick one group."
             )
-        joined = other.frame
-        if on := [key for key in other.keys if key != ALL]:
-            keys = pl.DataFrame([*rows.keys(named, "puts it in a group"), *([rows.frame[DRAW]] if DRAW in on else [])])
-            joined = keys.join(other.frame.select(*on, VALUE), on=on, how="left", maintain_order="left")
-        columns.append(stretch(joined[VALUE], rows.frame.height).alias(slot(node)))
+        if DRAW in other.keys:
+            keys = pl.DataFrame([*rows.keys(named, "puts it in a group"), rows.frame[DRAW]])
+            values = keys.join(other.frame, on=[*named, DRAW], how="left", maintain_order="left")[VALUE]
+        else:
+            values = other.frame[VALUE][rows.locate(other.frame, named)] if named else other.frame[VALUE]
+        columns.append(stretch(values, rows.frame.height).alias(slot(node)))
     return replace(rows, frame=rows.frame.with_columns(columns))
 
 

@@ -22,7 +22,7 @@ from exante.tables.alignment import (
 from exante.tables.compiler import Compiler
 from exante.tables.groups import Grouping
 from exante.tables.labels import check_comparison, holds_truths
-from exante.tables.reduction import UNDEFINED, reduce_cases
+from exante.tables.reduction import UNDEFINED, labels_of, reduce_cases
 from exante.tables.results import ALL, VALUE, Keyed, ResultTable, ungrouped, visible
 from exante.tables.scope import Scope
 from exante.tables.table import WEIGHT, Table
@@ -225,7 +225,7 @@ class Evaluation:
         return Keyed(frame, tuple(groups.columns))
 
     def _cases(self, aggregation: Aggregation) -> pl.DataFrame:
-        """What an aggregate consumes: keys, a value, a weight, and whether the value or its `where` is undefined."""
+        """What an aggregate consumes: a GROUP, a value, a weight, and whether the value or its `where` is undefined."""
         call, domain, own, found, groups = aggregation
         name, undefined = function_of(call).name, pl.Series([False])
         domain = beside_rows(domain, found, self.expression) if own is None else domain
@@ -245,9 +245,8 @@ class Evaluation:
         height = domain.frame.height
         return pl.DataFrame(
             [
-                *domain.keys(visible(groups.columns), "puts it in a group"),
+                domain.locate(labels_of(groups), visible(groups.columns)),
                 *(domain.frame[key] for key in groups.columns if key.startswith("\0") and key != ALL),
-                stretch(pl.Series(ALL, [True]), height),
                 stretch(series, height).alias(VALUE),
                 domain.frame[WEIGHT] if WEIGHT in domain.frame else stretch(pl.Series(WEIGHT, [1]), height),
                 (stretch(undefined, height) | stretch(series, height).is_null()).alias(UNDEFINED),

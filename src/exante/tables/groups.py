@@ -53,7 +53,7 @@ class Grouping:
         columns = (*self.columns, *self.pair)
         if not columns or table is None:
             return ungrouped()
-        groups = table.keys(columns, "puts it in a group").unique()
+        groups = table.grouped(columns)[0]
         for column in columns:
             refuse_mixed_case(table, column)
         before = table.unfiltered

@@ -11,6 +11,8 @@ import polars as pl
 from exante.errors import DataError, quoted
 from exante.tables.table import LINE
 
+_SURVEYED = 1000
+
 
 def read_json_lines(content: bytes, path: str, decimal: str | None) -> tuple[pl.DataFrame, int]:
     """The records with their line numbers, and the number of blank lines."""
@@ -56,13 +58,26 @@ def _arrays(value: Any, at: tuple[str, ...]) -> Iterator[tuple[str, list[Any]]]:
 def _read_regular(content: bytes, lines: int, decimal: str | None) -> pl.DataFrame | None:
     """The quick way, where each line is a record that polars can read."""
     # In a field of numbers and text polars writes the numbers with a point, which would then mark thousands.
-    if decimal != "comma":
+    if decimal == "comma":
+        return None
+    # Unless it surveys every record first, polars drops a field that appears late. But that takes five times as long.
+    for surveyed in (_SURVEYED, None) if lines > 10 * _SURVEYED else (None,):
         with suppress(pl.exceptions.PolarsError):
-            # Unless it reads every record first, polars drops a field that appears late.
-            frame = pl.read_ndjson(content, infer_schema_length=None)
-            if frame.height == lines:
+            frame = pl.read_ndjson(content, infer_schema_length=surveyed)
+            if frame.height == lines and (surveyed is None or _has_every_value(frame, content)):
                 return frame.with_row_index(LINE, offset=1)
     return None
+
+
+def _has_every_value(frame: pl.DataFrame, content: bytes) -> bool:
+    """Whether the frame has a cell for each key in the text that is not null. In doubt, it is taken not to."""
+    if any(dtype.is_nested() for dtype in frame.dtypes):
+        return False
+    cells = sum(frame.count().row(0))
+    if content.count(b":") == cells:
+        return True
+    keys = content.count(b'":') - content.count(b'":null') - content.count(b'": null')
+    return keys == cells and b'" :' not in content and b"\t:" not in content
 
 
 def parse_json(content: bytes, path: str, first_line: int = 1) -> Any:

@@ -3,9 +3,12 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
+import numpy as np
 import polars as pl
 
 from exante.errors import DataError, nearest, quoted, suggest
+from exante.tables.coding import Coded, code, combine
+from exante.tables.results import GROUP, positions
 from exante.tables.values import Values
 
 # Hidden columns start with a character that no header can hold.
@@ -30,8 +33,8 @@ class Table:
     """The rows before this clause's filters, which keep emptied groups in being."""
     original: pl.DataFrame | None = None
     """The rows before any exclusion, which tell an emptied level from a misspelt one."""
-    census: Mapping[str, Callable[[], pl.Series]] = field(default_factory=dict)
-    """For a column that is as the lasting table has it, its distinct labels there. Each is found once a study."""
+    census: Mapping[str, Callable[[], Coded]] = field(default_factory=dict)
+    """For a column that is as the lasting table has it, its labels there by ROW. Each is coded once a study."""
 
     @property
     def columns(self) -> list[str]:
@@ -77,6 +80,26 @@ class Table:
                 )
         return keys
 
+    def grouped(self, names: Sequence[str]) -> tuple[pl.DataFrame, pl.Series]:
+        """The distinct keys, in no set order, and the position of each row's among them."""
+        names, columns = list(dict.fromkeys(names)), []
+        for name in names:
+            if (column := self.require(name)) in self.census and ROW in self.frame:
+                labels, codes = self.census[column]()
+                columns.append(Coded(labels, codes[self.frame[ROW]]))
+            else:
+                columns.append(code(self.values(name).labels()))
+            if columns[-1].codes.has_nulls():
+                self.keys([name], "puts it in a group")
+        return combine(columns, names)
+
+    def locate(self, groups: pl.DataFrame, names: Sequence[str]) -> pl.Series:
+        """For each row, the position of the group that has its keys; null if none has."""
+        if not names:
+            return positions(groups, names, self.frame)
+        found, index = self.grouped(names)
+        return positions(groups, names, found)[index].alias(GROUP)
+
     def place(self, index: int) -> str:
         """Where a row came from, for a message."""
         if SOURCE not in self.frame:
@@ -116,14 +139,19 @@ class Table:
 
     def without(self, rows: pl.Series) -> "Table":
         """The table less these values of ROW."""
-        keep = ~pl.col(ROW).is_in(rows.implode())
-        unfiltered = None if self.unfiltered is None else self.unfiltered.filter(keep)
-        return replace(self, frame=self.frame.filter(keep), unfiltered=unfiltered)
+        unfiltered = None if self.unfiltered is None else self.unfiltered.filter(~self.whole.among(rows))
+        return replace(self, frame=self.frame.filter(~self.among(rows)), unfiltered=unfiltered)
+
+    def among(self, rows: pl.Series) -> pl.Series:
+        """Whether each row has one of these values of ROW."""
+        return pl.Series(np.isin(self.frame[ROW].to_numpy(), rows.to_numpy(), kind="table"))
 
     def distinct(self, name: str, *, or_more: bool = False) -> pl.Series:
         """The column's labels. With `or_more`, those of rows that it no longer has may be among them."""
         column = self.require(name)
-        return self.census[column]() if or_more and column in self.census else distinct_labels(self.frame[column])
+        return (
+            self.census[column]().labels if or_more and column in self.census else distinct_labels(self.frame[column])
+        )
 
     def ever_held(self, name: str) -> list[str]:
         """Every label that the column holds, held before filters and exclusions, or may hold by contract."""

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+import numpy as np
 import polars as pl
 
 from exante.errors import DataError, counted, quoted, suggest
@@ -33,7 +34,7 @@ def in_arms(clause: RunningClause, table: Table) -> Table:
         if complaint := stray_spelling(table, column, level, clause.plan.names):
             raise DataError(complaint)
     arms = replace(table, frame=table.frame.filter(first | second))
-    others = quoted(labels.filter(~(first | second)).unique().sort(), 4)
+    others = quoted(sorted(set(table.grouped([column])[0][column]) - set(levels)), 4)
     clause.note(f"Not compared: {counted(table.size - arms.size, 'row')} of {others}.")
     return arms
 
@@ -52,10 +53,13 @@ def level_in(table: Table, column: str, level: str) -> str:
 def matched(clause: RunningClause, table: Table, columns: list[str], noun: str = "pair") -> Table:
     """From a row for each side, with FIRST, to a row for each pair, with both OUTCOMES."""
     keys = table.keys(columns, f"matches its {noun}").with_columns(table.frame[GROUP], table.frame[FIRST])
-    refuse_duplicates(table, keys, f"A {noun} has one row on each side. Match on more columns, or summarise first.")
-    case = keys.with_row_index(_CASE).select(pl.col(_CASE).min().over(*keys.drop(FIRST).columns)).to_series()
+    pair = keys.with_row_index(_CASE).select(pl.col(_CASE).min().over(columns)).to_series().to_numpy().astype(np.int64)
+    number = table.frame[GROUP].to_numpy() * (pair.max(initial=0) + 1) + pair
+    number = number if number.max(initial=0) < 4 * len(number) else np.unique(number, return_inverse=True)[1]
+    if np.bincount(2 * number + table.frame[FIRST].to_numpy()).max(initial=0) > 1:
+        refuse_duplicates(table, keys, f"A {noun} has one row on each side. Match on more columns, or summarise first.")
+    case, alone = pl.Series(_CASE, number), pl.Series(np.bincount(number)[number] == 1)
     require_whole_cases(table, case, noun, columns)
-    alone = case.is_unique()
     if alone.any() and "incomplete" not in clause.design.left_out:
         row, count = alone.arg_true()[0], int(alone.sum())
         raise DataError(

@@ -31,11 +31,11 @@ class Cases:
         """The positions of each group's cases, each as many times as it counts."""
         frame = self.table.frame
         group = frame[GROUP].to_numpy()
-        order = np.argsort(group, kind="stable") if groups > 1 else np.arange(len(group))
+        order = np.argsort(group.astype(np.min_scalar_type(groups)), kind="stable")
         if WEIGHT in frame:
             limits.refuse_past(limits.COUNTED_ROWS, self.table.size, "The counted rows", "Use an expression instead.")
             order = np.repeat(order, frame[WEIGHT].to_numpy()[order])
-        yield from np.split(order, np.searchsorted(group[order], np.arange(1, groups))) if groups else ()
+        yield from np.split(order, np.cumsum(np.bincount(group[order], minlength=groups))[:-1]) if groups else ()
 
     def arguments(self, positions: Array, copies: Array | None = None) -> tuple[Any, ...]:
         """`copies` tells apart the cases of a cluster that was drawn more than once."""

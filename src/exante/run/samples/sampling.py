@@ -15,7 +15,7 @@ from exante.run.samples.outcomes import is_missing, leave_out, outcome_arrays, w
 from exante.run.samples.predictors import model_cases
 from exante.run.samples.ratings import rated_units, two_coders, unit_cases
 from exante.tables.groups import FIRST
-from exante.tables.results import GROUP, positions, visible
+from exante.tables.results import GROUP, visible
 from exante.tables.table import WEIGHT, Table
 
 
@@ -24,6 +24,10 @@ def cases_for(clause: RunningClause, method: Method, options: dict[str, Any], gr
     way = designs.way_to(shape, design.columns().keys(), method.name)
     table = _grouped(clause, groups)
     _warn_of_unused_parts(clause, method, way)
+    if not design.if_missing:
+        # Rows are copied at each step below, so they carry no more columns than they need.
+        used = {table.require(name) for names in design.columns().values() for name in names}
+        table = replace(table, frame=table.frame.drop(set(table.columns) - used))
     table = in_arms(clause, table) if "comparison" in way else table
     table = with_outcomes(clause, table, method.outcome, options)
     if way == designs.RATED and shape != "two coders":
@@ -58,9 +62,7 @@ def _grouped(clause: RunningClause, groups: pl.DataFrame) -> Table:
     table = grouping.rows(clause.resampling.tag(table) if clause.resampling else table)
     if WEIGHT in table.frame:
         table = replace(table, frame=table.frame.filter(pl.col(WEIGHT) > 0))
-    names = visible(grouping.keys)
-    keys = table.keys(names, "puts it in a group") if names else table.frame
-    return table.with_column(GROUP, positions(groups, names, keys))
+    return table.with_column(GROUP, table.locate(groups, visible(grouping.keys)))
 
 
 def _two_arms(table: Table, shape: str) -> Cases:
