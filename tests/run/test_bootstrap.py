@@ -236,9 +236,38 @@ def test_draws_that_do_not_fit_the_design_are_refused(workspace, steps, message)
     [
         ('When "a" is computed as 1\nAnd 9 bootstrap draws of "id" with seed 1', "above the first result"),
         ('And 1,000,001 bootstrap draws of "id" with seed 1', "the limit is 1,000,000"),
+        ('And 9 bootstrap draws of "id" and "id" with seed 1', '"id" twice'),
         ('When "a" is computed as count()\nAnd "b" is computed as a.low', "bootstrap draws"),
     ],
 )
 def test_lint_checks_the_draws(workspace, steps, message):
     (problem,) = workspace.lint(f'@description\nScenario: D1 x\nGiven the table "t" from "t.csv"\n{steps}')
     assert message in problem
+
+
+GAINS = "id,arm,y\n" + "".join(f"{i},a,0\n{i},b,{i}\n" for i in range(12))
+
+
+@pytest.mark.parametrize(
+    "steps",
+    [
+        ['for each pair of "arm" within "id"', '"m" is computed as max(y) - min(y)', "over all rows"],
+        ['for each "id"', '"m" is computed as sum(y)', "over all rows", "only rows where id < 6"],
+    ],
+)
+def test_a_result_within_clusters_is_drawn_with_them(workspace, steps):
+    (row,) = workspace.result(GAINS, '4000 bootstrap draws of "id" with seed 1', *steps, '"r" is computed as mean(m)')
+    assert_like(row, 5.5, np.random.default_rng(0).integers(12, size=(9000, 12)).mean(axis=1), 0.1)
+
+
+def test_groups_or_rows_that_cannot_be_drawn_are_refused(workspace):
+    steps = [
+        "only rows where id < 6",
+        '99 bootstrap draws of "id" with seed 1',
+        'for each "id"',
+        '"m" is computed as sum(y)',
+    ]
+    assert "a filter emptied" in workspace.error(GAINS, *steps, "over all rows", '"r" is computed as mean(m)')
+    steps = ['the table "o" is', "| y |", "| 3 |", 'the table "t"', "99 bootstrap draws of the rows with seed 1"]
+    steps += ['"a" is computed as mean(y)', 'the rows of the table "o" are added', '"b" is computed as median(y)']
+    assert "those of the first result" in workspace.error(GAINS, *steps)

@@ -76,3 +76,20 @@ def test_an_exclusion_that_could_mean_two_things_is_an_error(workspace, steps, m
 def test_an_exclusion_clause_whose_steps_would_not_last_is_refused(workspace, step, message):
     (problem,) = workspace.lint(f'@exclusion\nScenario: X1 x\nGiven the table "t" from "data.csv"\nAnd {step}')
     assert message in problem
+
+
+def test_an_exclusion_after_a_choice_of_rows_uses_the_clause_s_columns_and_counts(workspace):
+    steps = [
+        'each row counts "n" times',
+        'the column "id" is id + 1',
+        'only the best row of each "id"',
+        "| y | lowest |",
+    ]
+    data = "id,y,n\n1,9,1\n2,1,10\n2,5,20\n3,9,100\n"
+    clause, left = run(workspace, *steps, 'every "id" where any(y < 2) is excluded as "x"', data=data)
+    assert (clause.exclusions[0].excluded, clause.exclusions[0].remaining, left) == (30, 101, 2)
+
+
+def test_a_unit_that_is_unknown_outside_a_filter_is_refused(workspace):
+    steps = ['only rows where id != "x"', 'the column "id" is id + 0', 'every "id" where any(y < 2) is excluded as "x"']
+    assert "Make it above the filter" in run(workspace, *steps, data="id,y\n1,1\nx,5\n")[0].reason

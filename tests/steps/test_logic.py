@@ -235,7 +235,10 @@ def test_an_undefined_check_chooses_no_method(workspace):
         ('@description\nScenario: Z x\nThen it may be claimed that "x"', "tagged @scope"),
         ('@description\nScenario: Z x\nWhen the p-values of "H1.lift" are adjusted by Tukey', "no adjustment"),
         ('@description\nScenario: Z x\nWhen the p-values of "lift" are adjusted by Holm', 'no result "lift"'),
-        ('@description\nScenario: Z x\nWhen the p-values of "H1.lift", "H1.lift" are adjusted by Holm', "already in a"),
+        (
+            "@description\nScenario: Z x\n" + 'When the p-values of "H1.lift" are adjusted by Holm\n' * 2,
+            "already in a",
+        ),
         (
             '@description\nScenario: Z x\nWhen "a" is the rate\nAnd the p-values of "a" are adjusted by Holm',
             'has no "p"',
@@ -249,3 +252,53 @@ def test_an_undefined_check_chooses_no_method(workspace):
 def test_lint_checks_the_logic(workspace, more, message):
     (problem,) = workspace.lint(START.format(least=1) + more)
     assert message in problem
+
+
+def test_naming_one_clause_as_not_run_does_not_excuse_another(workspace):
+    assert decide(workspace, 'H2.verdict != "not run" or H1.verdict == "confirmed"', data=None) == ("not run", None)
+
+
+@pytest.mark.parametrize(("word", "expected"), [("confirmed", ("undecided", None)), ("blocked", ("reported", "go"))])
+def test_a_clause_that_an_error_blocked_is_no_negative_result(workspace, word, expected):
+    assert decide(workspace, f'H2.verdict == "{word}"', least="mean(typo)") == expected
+
+
+def test_a_claim_can_follow_a_decision(workspace):
+    more = """
+    @decision
+    Scenario: Z1 x
+      Then the decision is "go" if H1.lift > 0
+    @scope
+    Scenario: S1 x
+      Then it may be claimed that "we went on" if Z1.branch == "{}"
+    """
+    assert study(workspace, more.format("go"))["S1"].claims[0].status == "allowed"
+    assert study(workspace, more.format("go"), data=TALLY.replace(",1,9", ",0,9"))["S1"].claims[0].status == "undecided"
+    assert 'no branch "og"' in workspace.lint(START.format(least=1) + more.format("og"))[0]
+
+
+@pytest.mark.parametrize(
+    ("design", "alternative", "warning"),
+    [
+        (['the comparison of "b" with "a" in "m"'], "two-sided", "not as the comparison says"),
+        ([], "less", "direction of its one-sided test"),
+        ([], "two-sided", ""),
+    ],
+)
+def test_the_order_within_a_pair_is_told_where_it_matters(workspace, design, alternative, warning):
+    steps = [
+        'the outcome "x"',
+        *design,
+        'for each pair of "m"',
+        '"r" is the Welch t test',
+        f"| alternative | {alternative} |",
+    ]
+    warnings = workspace.clause(LEVELS, *steps).warnings
+    assert warning in warnings[0] if warning else not warnings
+
+
+@pytest.mark.parametrize(("clusters", "warned"), [('"m" and "item"', True), ('"m" and "family"', False)])
+def test_crossed_clusters_are_warned_of(workspace, clusters, warned):
+    steps = ['the column "item" is x % 2', 'the outcome "x"', "the predictors 1", f"rows clustered by {clusters}"]
+    clause = workspace.clause(LEVELS, *steps, '"r" is the linear mixed model', "| alternative | less |")
+    assert any("crossed effects" in warning for warning in clause.warnings) == warned

@@ -231,3 +231,59 @@ def test_a_table_kept_in_the_background_follows_exclusions_from_either(workspace
 )
 def test_a_decimal_mark_stays_with_its_text(workspace, expression, steps):
     assert workspace.value(expression, "id;x\n1;1.234\n", "| decimal | comma |", *steps) == 1234
+
+
+@pytest.mark.parametrize(
+    ("data", "file", "code", "message"),
+    [
+        ("q\n4.0\n1.0\n", "d.csv", "4", 'row 2 has "4.0" in "q", which the table of codes spells another way'),
+        ('{"q": true}\n', "d.jsonl", "1", "spells another way"),
+        ("q\nAgree\nNo\n", "d.csv", "Agreed", 'Did you mean "Agree"?'),
+    ],
+)
+def test_a_code_that_is_spelt_otherwise_does_not_fall_to_the_others(workspace, data, file, code, message):
+    assert message in workspace.error(data, 'the column "y" recodes "q"', f"| {code} | 1 |", "| * | 0 |", file=file)
+
+
+@pytest.mark.parametrize("step", ['a draw of 2 "who" with seed 1', 'only the best row of each "who"\n| rt | lowest |'])
+def test_a_background_cannot_replace_what_was_excluded(workspace, step):
+    exclusion = '@exclusion\nScenario: X1 x\nWhen rows where rt < 6 are excluded as "x"\n'
+    later = '@description\nScenario: D1 x\nWhen "r" is computed as count()\n'
+    assert "choose others in their place" in workspace.lint(f"Background:\n{LOAD}\nAnd {step}\n{exclusion}{later}")[0]
+    kept = 'And it is kept as the table "chosen"'
+    assert not workspace.lint(f"Background:\n{LOAD}\nAnd {step}\n{kept}\n{exclusion}{later}")
+
+
+def test_by_has_only_the_groups_that_a_filter_left(workspace):
+    clause = workspace.clause(TRIALS, 'only rows where arm == "a"', '"r" is computed as mean(sum(rt, by=who))')
+    assert clause.results["r"][0]["estimate"] == 55
+    assert "lacks 1 group that filters emptied" in clause.notes[1]
+
+
+def test_a_column_is_replaced_in_whatever_letter_case(workspace):
+    steps = ['the column "rt" is RT * 2', '"r" is computed as sum(rt) + sum(Rt)']
+    clause = workspace.clause("RT\n1\n", *steps)
+    assert (clause.results["r"][0]["estimate"], clause.warnings) == (4, [])
+    assert "replaces the column" in workspace.clause("RT\n1\n", steps[0], '"r" is computed as sum(RT)').warnings[0]
+
+
+def test_a_level_that_a_filter_emptied_is_still_spread(workspace):
+    steps = ["only rows where y < 10", '"y" is spread by "arm" into one row per "id"']
+    assert workspace.value("mean(t - c)", "id,arm,y\na,t,1\na,c,20\n", *steps) is None
+
+
+def test_a_join_says_when_its_match_was_left_out(workspace):
+    workspace.write("people.csv", "who,age\np1,20\np2,30\np3,9\n")
+    steps = ['the table "people" from "people.csv"', "only rows where age > 17", 'the table "t"']
+    assert "A join drops no rows" in workspace.error(TRIALS, *steps, 'it is joined to the table "people" on "who"')
+
+
+def test_groups_that_differ_by_a_point_and_zero_are_warned_of(workspace):
+    assert '"1" and "1.0"' in workspace.clause("g\n1\n1.0\n", 'for each "g"').warnings[0]
+    assert not workspace.clause("g\n1.1\n1.10\n", 'for each "g"').warnings
+
+
+@pytest.mark.parametrize(("setting", "expected"), [("", [2, None]), (", at_least=2", [2, 5])])
+def test_a_scale_is_averaged_across_its_items(workspace, setting, expected):
+    steps = ['for each "id"', f'"r" is computed as only(average(a, b, 6 - c{setting}))']
+    assert [row["estimate"] for row in workspace.result("id,a,b,c\n1,1,2,3\n2,5,,1\n", *steps)] == expected

@@ -237,7 +237,9 @@ class _Checker:
         try:
             function.signature.bind(*node.args, **settings)
         except TypeError:
-            raise self.refuse(node, f"Call it as {name}{function.signature}.") from None
+            across = {"mean": "average", "min": "least", "max": "greatest"}.get(name)
+            hint = f" Across a row's columns, use {across}()." if across else ""
+            raise self.refuse(node, f"Call it as {name}{function.signature}.{hint}") from None
         if len({keyword.arg for keyword in node.keywords}) < len(node.keywords):
             raise self.refuse(node, "Give each setting once.")
         if name == "count" and node.args and isinstance(node.args[0], ast.Compare | ast.BoolOp | ast.UnaryOp):

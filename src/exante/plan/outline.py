@@ -94,6 +94,8 @@ class Outline:
     """The tables that it uses, and that only an earlier clause's Python can have made."""
     names: set[str] = field(default_factory=set)
     """Every name and label that its steps use."""
+    named_verdicts: set[tuple[str, str]] = field(default_factory=set)
+    """Each earlier clause whose verdict it compares, with the word that it compares it to."""
     open_choices: dict[str, list[Method]] = field(default_factory=dict)
     """The results whose method is chosen by a condition, until "otherwise" ends the choice."""
     rules: list[Rule] = field(default_factory=list)
@@ -164,7 +166,7 @@ class Outline:
         if name in self.results or name in self.clause_ids:
             owner = "a result of this clause" if name in self.results else "a clause"
             raise PlanError(f'"{name}" already names {owner}. Give this result another name.')
-        if "." in name or name == "verdict":
+        if "." in name or name in ("verdict", "branch"):
             raise PlanError(f'A result cannot be named "{name}", which would read as a field. Give it another name.')
         self.results[name] = fields
 
@@ -205,9 +207,14 @@ class Outline:
             paths = [reference.path for reference in map(reference_of, sides) if reference]
             words = [str(side.value) for side in sides if isinstance(side, ast.Constant)]
             for other in (self.earlier[p[0]].clause for p in paths if p[0] in self.earlier and p[1:] == ("verdict",)):
+                self.named_verdicts |= {(other.id, word) for word in words}
                 known = (*VERDICTS_OF_KIND[other.kind], *UNJUDGED)
                 if wrong := [word for word in words if word not in known]:
                     raise PlanError(f'The verdict of {other.id} is never "{wrong[0]}". Use one of {quoted(known)}.')
+            for decision in (self.earlier[p[0]] for p in paths if p[0] in self.earlier and p[1:] == ("branch",)):
+                branches = [str(rule.word) for rule in decision.rules]
+                if wrong := [word for word in words if word not in branches]:
+                    raise PlanError(f'{decision.clause.id} has no branch "{wrong[0]}". {suggest(wrong[0], branches)}')
 
     def read(self, reference: Reference) -> bool:
         """Check a reference to a result. False if it names none, and so must be a column."""
@@ -223,7 +230,7 @@ class Outline:
                 self.needs.add(adjuster)
             elif rest[0] in other.results:
                 self._check_field(f"{head}.{rest[0]}", other.results[rest[0]], rest[1:])
-            elif not other.opaque and rest != ["verdict"]:
+            elif not other.opaque and rest not in (["verdict"], ["branch"] if other.clause.kind == "decision" else []):
                 raise PlanError(f'{head} has no result "{rest[0]}". {suggest(rest[0], other.results)}')
         elif head in self.clause_ids and rest:
             raise PlanError(f"{head} does not run before {self.clause.id}. A clause reads only earlier clauses.")

@@ -18,9 +18,17 @@ from exante.plan.options import Option, options_of
 F = TypeVar("F", bound=Callable[..., Any])
 _NAME = r'"[^"]+"'
 
+
+def _columns(text: str) -> list[str]:
+    names = [name[1:-1].strip() for name in re.findall(_NAME, text)]
+    if twice := [name for name in names if names.count(name) > 1]:
+        raise PlanError(f'This names "{twice[0]}" twice. Name each once.')
+    return names
+
+
 _TYPES: dict[str, tuple[str, Callable[[str], object]]] = {
     "Name": (_NAME, lambda text: text[1:-1].strip()),
-    "Columns": (rf"{_NAME}(?:(?:,? and |, ){_NAME})*", lambda text: [n[1:-1].strip() for n in re.findall(_NAME, text)]),
+    "Columns": (rf"{_NAME}(?:(?:,? and |, ){_NAME})*", _columns),
     "Expression": (r".+", parse_expression),
     "Method": (r'(?:(?! if | otherwise$)[^"])+', str),
     "Word": (r"[\w\u2013-]+", lambda text: text.replace("\u2013", "-")),

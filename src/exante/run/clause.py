@@ -87,6 +87,7 @@ class RunningClause:
             results=list(self.results),
             grouping=self.design.grouping,
             warn=self.warn,
+            note=self.note,
         )
 
     def table_named(self, name: str) -> Table:
@@ -152,14 +153,23 @@ class RunningClause:
     def derive(self, name: str, make: Callable[[Scope], Values], *, row_by_row: bool = True) -> None:
         """Add a column, for this clause."""
         before, scope = self.table, self.scope
-        values = make(scope)
+        values, old = make(scope), before.find(name)
+        if old and old != name:
+            # Columns are found in any letter case, so this is one column.
+            before = before.renamed(old, name)
+            others = (v for b in self.outline.steps if b.step.place != self.place for v in b.values)
+            if any(
+                old in (map(str, v.references()) if isinstance(v, Expression) else v if isinstance(v, list) else [v])
+                for v in others
+            ):
+                self.warn(f'"{name}" replaces the column "{old}", which from there on has the new values too.')
         self.table = before.with_column(name, values.series, values.decimal)
         if before.unfiltered is not None:
             # The filtered-out rows get it too where they can, so that their groups stay in being.
             unfiltered = before.unfiltered.drop(name, strict=False)
             with suppress(ExanteError):
                 if row_by_row:
-                    column = make(replace(scope, table=before.whole, warn=lambda _: None)).series
+                    column = make(replace(scope, table=scope.rows.whole, warn=lambda _: None)).series
                     unfiltered = unfiltered.with_columns(column.alias(name))
             self.table = replace(self.table, unfiltered=unfiltered)
 

@@ -7,11 +7,12 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 import polars as pl
 
+from exante.errors import DataError
 from exante.plan.expressions import Expression, Reference, function_of
 from exante.run.resampling import Resampling
 from exante.stats import tallies
 from exante.stats.result import Numbers
-from exante.tables.alignment import Keys
+from exante.tables.alignment import Found, Keys, slot
 from exante.tables.evaluation import Aggregation, Evaluation
 from exante.tables.reduction import UNDEFINED
 from exante.tables.results import DRAW, GROUP, VALUE, Keyed, ResultTable, positions, visible
@@ -91,19 +92,23 @@ class _Batch(Evaluation):
 
     def _nesting(self, keys: Keys) -> pl.DataFrame | None:
         """The cluster of each group, if each lies within one."""
-        rows, names = self.scope.table, visible(keys)
-        if not (rows and names and all(map(rows.find, names))):
-            return None
-        rows = self.whole.resampling.tag(rows)
-        found = rows.keys(names, "puts it in a group").with_columns(rows.frame[CLUSTER]).unique()
-        return None if found.select(names).is_duplicated().any() else found
+        resampling = self.whole.resampling
+        # The rows of the first result are all that is drawn. A later filter does not unmake a result's groups.
+        for rows in (resampling.table, self.scope.table):
+            # The two sides of a pair are no columns, but the groups that they are paired within are.
+            if rows and (names := [key for key in visible(keys) if rows.find(key)]):
+                rows = resampling.tag(rows)
+                found = rows.keys(names, "puts it in a group").with_columns(rows.frame[CLUSTER]).unique()
+                if not found.select(names).is_duplicated().any():
+                    return found
+        return None
 
     def _reduce(self, aggregation: Aggregation) -> Keyed:
         call, domain, own, found, groups = aggregation
         keys, name = tuple(groups.columns), function_of(call).name
         if call in self.whole.sums:
             return self._keyed(groups, keys, self.whole.sums[call])
-        domain, varies = self._with_clusters(domain, own), any(DRAW in keyed.keys for keyed in found.values())
+        domain, varies = self._with_clusters(domain, own, found), any(DRAW in keyed.keys for keyed in found.values())
         # Inside one cluster nothing is drawn. The cluster is, whole, by whatever runs over it.
         is_drawn = CLUSTER in domain.frame and self._clusters_of(keys) is None
         if is_drawn and name == "distinct":
@@ -122,16 +127,20 @@ class _Batch(Evaluation):
         domain = replace(domain, unfiltered=None)
         return super()._reduce(aggregation._replace(domain=domain, groups=self._each_draw(groups)))
 
-    def _with_clusters(self, domain: Table, own: Keys | None) -> Table:
+    def _with_clusters(self, domain: Table, own: Keys | None, found: Found) -> Table:
         """Rows with their CLUSTER. Results get one if each of their groups lies within a cluster."""
         if own is None:
             return self.whole.resampling.tag(domain)
         if (clusters := self._clusters_of(own)) is None:
             return domain
-        frame = domain.frame.join(clusters, on=visible(own), maintain_order="left")
-        if frame.height < domain.frame.height:
-            self.whole.held.add("the leaving out of groups with no rows")
-        return replace(domain, frame=frame)
+        frame = domain.frame.join(clusters, on=visible(clusters.columns), how="left", maintain_order="left")
+        strays = frame.filter(pl.col(CLUSTER).is_null())
+        if any(strays[slot(node)].count() for node in found):
+            raise DataError(
+                "A result has groups that a filter emptied, and so no cluster to be drawn with. "
+                'After the filter, write: it is kept as the table "NAME"'
+            )
+        return replace(domain, frame=frame.drop_nulls(CLUSTER))
 
     def _weighted(self, domain: Table) -> Table:
         """Each row once for every draw that takes its cluster, counting as often as it is taken."""

@@ -25,10 +25,11 @@ def exclude(clause: RunningClause, condition: Expression, reason: str, unit: lis
         )
     chosen, units = clause.rows_where(condition, within=unit), None
     rows = table.frame[ROW].filter(chosen)
-    everything = _everything(clause)
+    everything = table.whole
     if unit:
-        rows, units = _rows_of_units(table, everything, unit, chosen, condition)
+        rows, units = _rows_of_units(table, unit, chosen, condition)
     gone = everything.among(rows)
+    arms = _by_arm(clause, table, gone)
     clause.store.exclude(table.name, rows)
     clause.table = table.without(rows)
     total = _count(everything, gone)
@@ -39,30 +40,29 @@ def exclude(clause: RunningClause, condition: Expression, reason: str, unit: lis
             rule=condition.text,
             unit=unit,
             units=units,
-            arms=_by_arm(clause, everything, gone),
+            arms=arms,
             **total.model_dump(),
         )
     )
 
 
-def _everything(clause: RunningClause) -> Table:
-    """Every row of the lasting table, with this clause's columns where they reach them all."""
-    whole, stored = clause.table.whole, clause.store.get(clause.table.name)
-    return whole if whole.frame.height >= stored.frame.height else stored
+def _labels_of_all(table: Table, name: str) -> pl.Series:
+    """A column's labels in every row of the lasting table."""
+    if not table.whole.find(table.require(name)):
+        raise DataError(f'"{name}" has no value for the rows that a filter set aside. Make it above the filter.')
+    return table.whole.values(name).labels().alias(name)
 
 
-def _rows_of_units(
-    table: Table, everything: Table, unit: list[str], chosen: pl.Series, condition: Expression
-) -> tuple[pl.Series, int]:
+def _rows_of_units(table: Table, unit: list[str], chosen: pl.Series, condition: Expression) -> tuple[pl.Series, int]:
     verdicts = table.keys(unit, "says whose it is").with_columns(chosen.alias(GROUP)).unique(maintain_order=True)
     if (mixed := verdicts.select(unit).is_duplicated()).any():
         raise DataError(
             f"{condition.text} is true for some rows of {quoted(verdicts.filter(mixed).select(unit).row(0))} and false "
             "for others. Say which counts: any(...), all(...), or a share, as in mean(...) > 0.5."
         )
-    labels = pl.DataFrame([everything.values(name).labels().alias(name) for name in unit])
+    labels = pl.DataFrame([_labels_of_all(table, name) for name in unit])
     belongs = positions(verdicts.filter(GROUP), unit, labels).is_not_null()
-    return everything.frame[ROW].filter(belongs), int(verdicts[GROUP].sum())
+    return table.whole.frame[ROW].filter(belongs), int(verdicts[GROUP].sum())
 
 
 def _count(table: Table, gone: pl.Series) -> ArmCount:
@@ -75,9 +75,9 @@ def _by_arm(clause: RunningClause, table: Table, gone: pl.Series) -> dict[str, A
     names = clause.design.counted_by or ([comparison.column] if comparison and table.find(comparison.column) else [])
     if not names:
         return {}
-    found, arm = combine([code(table.values(name).labels().fill_null(_NO_ARM)) for name in names], names)
+    found, arm = combine([code(_labels_of_all(table, name).fill_null(_NO_ARM)) for name in names], names)
     limits.refuse_past(limits.GROUPS, found.height, f"The arms of {quoted(names)}", "Count by another column.")
-    weights = table.frame[WEIGHT].to_numpy() if WEIGHT in table.frame else 1
+    weights = table.whole.frame[WEIGHT].to_numpy() if WEIGHT in table.whole.frame else 1
     excluded, left = (np.bincount(arm.to_numpy(), rows.to_numpy() * weights, found.height) for rows in (gone, ~gone))
     return {
         ", ".join(found.row(index)): ArmCount(excluded=int(excluded[index]), remaining=int(left[index]))

@@ -36,6 +36,9 @@ def look_up(clause: "RunningClause", reference: Reference) -> tuple[ResultTable,
         return clause.results[head], ".".join(rest) or "estimate"
     if head in clause.earlier and rest == ["verdict"]:
         return _verdict(clause, clause.earlier[head]), "estimate"
+    if head in clause.earlier and rest == ["branch"]:
+        branch = clause.earlier[head].record.branch
+        return ResultTable.single(branch) if branch else _unavailable(clause, clause.earlier[head]), "estimate"
     if head in clause.earlier and rest:
         owner, name, field = clause.earlier[head], rest[0], ".".join(rest[1:]) or "estimate"
         if field == "adjusted_p" and (adjuster := clause.outline.adjuster_of(f"{head}.{name}")):
@@ -60,8 +63,8 @@ def _result(clause: "RunningClause", owner: "RunningClause", name: str) -> Resul
 
 def _verdict(clause: "RunningClause", owner: "RunningClause") -> ResultTable:
     """A verdict that is still to come, or was lost to an error, is not known to be anything else."""
-    verdict = owner.record.verdict
-    if verdict in ("not run", "error") and verdict not in clause.outline.names:
+    verdict, cause = owner.record.verdict, clause.earlier.get(owner.record.blocked_by or "", owner).record.verdict
+    if {verdict, cause} & {"not run", "error"} and (owner.record.id, verdict) not in clause.outline.named_verdicts:
         return _unavailable(clause, owner)
     return ResultTable.single(verdict)
 

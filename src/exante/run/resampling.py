@@ -59,7 +59,7 @@ class Resampling:
     def tag(self, table: Table) -> Table:
         """The rows that count, each with its CLUSTER."""
         if not self.plan.clusters:
-            if CLUSTER not in table.frame:
+            if CLUSTER not in table.frame or table.frame[CLUSTER].has_nulls():
                 raise DataError(
                     "The rows that the bootstrap draws are those of the first result. Draw a column's values."
                 )

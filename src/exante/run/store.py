@@ -29,7 +29,9 @@ class Store:
     def put(self, table: Table) -> None:
         frame = table.frame.drop(ROW, CLUSTER, strict=False).with_row_index(ROW)
         census = {name: cache(partial(_coded, frame[name])) for name in table.columns}
-        self.tables[table.name] = replace(table, frame=frame, unfiltered=None, original=frame, census=census)
+        self.tables[table.name] = replace(
+            table, frame=frame, unfiltered=None, keeps_emptied=True, original=frame, census=census
+        )
 
     def keep(self, table: Table, sources: set[str], place: Place) -> None:
         """Put a derived table. A Background makes it afresh for each clause, until rows are excluded from it."""

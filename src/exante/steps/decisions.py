@@ -15,10 +15,10 @@ def _outline_decision(outline: Outline, branch: str, condition: Expression | Non
 @then("the decision is {branch:Name} if {condition:Expression}")
 @outlined_by(_outline_decision)
 def take_branch(clause: RunningClause, branch: str, condition: Expression | None = None) -> None:
-    """A decision's rules, over earlier results and verdicts such as `H1.verdict`. The first that is true is the branch.
+    """A decision's rules, over earlier results, `H1.verdict` and `Z1.branch`. The first that is true decides.
 
-    A result that was never computed is undefined. So is the verdict of a clause that was not run or is in error, unless
-    the decision names "not run" or "error".
+    A result that was never computed is undefined. So is the verdict of a clause that was not run, is in error or is blocked
+    by an error, unless the decision compares that clause's verdict with that word.
 
     Example:
         @decision

@@ -116,8 +116,10 @@ def group_rows(clause: RunningClause, columns: list[str]) -> None:
         And for each "site" and "arm"
     """
     for column in columns:
-        clause.table.require(column)
-    clause.design.grouping = Grouping(tuple(dict.fromkeys(columns)))
+        labels = clause.table.distinct(column, or_more=True)
+        if twins := labels.filter((labels + ".0").is_in(labels.implode())).sort().to_list():
+            clause.warn(f'"{column}" has both "{twins[0]}" and "{twins[0]}.0", as two groups. If one, use number().')
+    clause.design.grouping = Grouping(tuple(columns))
 
 
 def _outline_pairs(outline: Outline, columns: list[str], within: Sequence[str] = ()) -> None:

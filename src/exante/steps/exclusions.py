@@ -43,7 +43,7 @@ def exclude_units(clause: RunningClause, columns: list[str], condition: Expressi
         @exclusion
         When every "pair" where any(score < 2) is excluded as "floor"
     """
-    exclude(clause, condition, reason, list(dict.fromkeys(columns)))
+    exclude(clause, condition, reason, columns)
 
 
 @given("exclusions are counted by {columns:Columns}")
@@ -56,7 +56,7 @@ def count_by_arm(clause: RunningClause, columns: list[str]) -> None:
         Given exclusions are counted by "arm"
         When rows where score < 2 are excluded as "floor"
     """
-    clause.design.counted_by = list(dict.fromkeys(columns))
+    clause.design.counted_by = columns
 
 
 @when("no rows are excluded")

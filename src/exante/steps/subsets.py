@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import dropwhile
 from typing import Literal
 
 import polars as pl
@@ -39,8 +40,19 @@ def _read_criteria(table: Grid | None) -> list[tuple[Expression, str]]:
     return [(parse_expression(text), direction.lower()) for text, direction in table]
 
 
+def _outline_choosing(outline: Outline) -> None:
+    """A Background runs again for each clause, and after an exclusion would choose another row in its place."""
+    name = outline.current_table()
+    since = dropwhile(lambda earlier: outline.step not in earlier.clause.steps, outline.earlier.values())
+    if excluder := next((earlier.clause.id for earlier in since if name in earlier.changes), None):
+        raise PlanError(
+            f"After {excluder} excludes rows, this would choose others in their place. Move it from the Background "
+            'to a clause of its own, followed by: it is kept as the table "NAME"'
+        )
+
+
 def _outline_best(outline: Outline, table: Grid | None) -> None:
-    outline.current_table()
+    _outline_choosing(outline)
     for expression, _ in _read_criteria(table):
         outline.read_all(expression)
 
@@ -57,13 +69,13 @@ def keep_best(clause: RunningClause, columns: list[str], table: Grid | None) -> 
           | score  | highest |
           | person | first   |
     """
-    scope = replace(clause.scope, grouping=Grouping(tuple(dict.fromkeys(columns)), limited=False))
+    scope = replace(clause.scope, grouping=Grouping(tuple(columns), limited=False))
     criteria = [(Evaluation(expression, scope).for_rows(), way) for expression, way in _read_criteria(table)]
     _narrow(clause, selection.best(clause.table, columns, criteria), f"the best of each {quoted(columns)}")
 
 
 def _outline_draw(outline: Outline, count: int, disjoint_from: Sequence[str] = ()) -> None:
-    outline.current_table()
+    _outline_choosing(outline)
     if not count:
         raise PlanError("A draw of 0 leaves no rows. Draw 1 or more.")
     for name in disjoint_from:
@@ -103,5 +115,5 @@ def draw_units(
 def _narrow(clause: RunningClause, rows: pl.Series, which: str) -> None:
     """Unlike a filter, a choice of rows leaves no emptied groups behind."""
     before = clause.table.size
-    clause.table = replace(clause.table.only(rows), unfiltered=None)
+    clause.table = replace(clause.table.only(rows), keeps_emptied=False)
     clause.note(f"Kept {clause.table.size:,} of {before:,} rows: {which}.")

@@ -189,7 +189,15 @@ class Evaluation:
         rows = grouping.rows(self.scope.rows)
         if keys == grouping.keys:
             return Aggregation(call, rows, None, found, grouping.groups(self.scope.rows).select(keys))
-        return Aggregation(call, rows, None, found, Grouping(keys[1:], limited=False).groups(rows).select(keys))
+        by = Grouping(keys[1:], limited=False)
+        groups = by.groups(replace(rows, unfiltered=None))
+        if rows.unfiltered is not None and call not in leaves(self.expression.tree):
+            emptied = by.groups(rows).height - groups.height
+            if emptied:
+                self.scope.note(
+                    f"{self.expression.source(call)} lacks {counted(emptied, 'group')} that filters emptied."
+                )
+        return Aggregation(call, rows, None, found, groups.select(keys))
 
     def _runs_over_results(self, call: ast.Call, trees: list[ast.expr], found: Found, wanted: Keys) -> bool:
         """An aggregate runs over the results that it names, unless it also names a column of the rows."""

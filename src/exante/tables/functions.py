@@ -163,6 +163,23 @@ def greatest(x: Values, *others: Values) -> pl.Series:
     return _across(pl.max_horizontal, x, *others)
 
 
+@function
+def average(x: Values, *others: Values, at_least: int | None = None) -> pl.Series:
+    """The mean of several values in one row, as for a scale's items. With `at_least`, that many are enough.
+
+    Example: average(2, 4, None, at_least=2) == 3
+    """
+    if at_least is not None and not (type(at_least) is int and 1 <= at_least <= len(others) + 1):
+        raise PlanError(f"at_least is a whole number from 1 to {len(others) + 1}, the number of values.")
+
+    def build(*columns: pl.Expr) -> pl.Expr:
+        present = pl.sum_horizontal(column.is_not_null() for column in columns)
+        total = exact.add(*(pl.sum_horizontal(c.clip(*side) for c in columns) for side in ((0, None), (None, 0))))
+        return pl.when(present >= (at_least or len(columns))).then(total / present)
+
+    return apply(build, *(operand.numbers() for operand in (x, *others)))
+
+
 def _across(pick: Callable[..., pl.Expr], *operands: Values) -> pl.Series:
     def build(*columns: pl.Expr) -> pl.Expr:
         return pl.when(pl.all_horizontal(column.is_not_null() for column in columns)).then(pick(columns))

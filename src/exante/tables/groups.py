@@ -56,7 +56,7 @@ class Grouping:
         groups = table.grouped(columns)[0]
         for column in columns:
             refuse_mixed_case(table, column)
-        before = table.unfiltered
+        before = table.unfiltered if table.keeps_emptied else None
         if before is not None and all(table.require(column) in before for column in columns):
             emptied = pl.DataFrame([as_labels(before[table.require(c)]).alias(c) for c in columns])
             groups = pl.concat([groups, emptied.drop_nulls()]).unique()

@@ -30,6 +30,16 @@ def join(table: Table, other: Table, on: list[str], match_rate: float) -> Join:
     unmatched = table.only(found.is_null()).size
     if table.size - unmatched < match_rate * table.size * (1 - TOLERANCE):
         row = found.is_null().arg_true()[0]
+        before = (
+            _labels(replace(other, frame=other.original), on).unique()
+            if other.original is not None and all(c in other.original for c in map(other.require, on))
+            else theirs
+        )
+        if positions(before, on, ours[row]).is_not_null().all():
+            raise DataError(
+                f'{table.place(row)} matches a row that was excluded from "{other.name}", or filtered out. A join '
+                f'drops no rows: exclude it from "{table.name}" too, or join first and exclude from the joined table.'
+            )
         raise BreachError(
             f'{counted(unmatched, "row")} of {table.size:,} found no match in "{other.name}", first {table.place(row)} '
             f"({quoted(label or '' for label in ours.row(row))}), and the plan needs a match rate of {match_rate:g}. "

@@ -46,7 +46,7 @@ def check_comparison(table: Table, column: Values, other: Values, beside: Collec
     `beside` are the labels that the same expression quotes: a near neighbour among them is meant to be different.
     """
     if other.place is None and len(other.series) == 1 and other.series[0] is not None:
-        return _check_label(table, column.name, other.series[0], beside)
+        return check_label(table, column.name, other.series[0], beside)
     if len(other.series) != len(column.series) or column.name >= other.name:
         return None
     a, b = column.labels(), other.labels()
@@ -80,7 +80,8 @@ def holds_truths(values: Values) -> bool:
     return 0 < len(distinct) <= 20 and bool(_loosely(distinct).is_in(["1.0", "0.0"]).all())
 
 
-def _check_label(table: Table, column: str, label: str, beside: Collection[str]) -> str | None:
+def check_label(table: Table, column: str, label: str, beside: Collection[str]) -> str | None:
+    """As `check_comparison`, for one label that the plan quotes."""
     refuse_mixed_case(table, column, [label])
     if (table.values(column).labels() == label).any():
         return stray_spelling(table, column, label, beside)

@@ -7,7 +7,7 @@ import polars as pl
 
 from exante.errors import PlanError, nearest, quoted
 from exante.plan.study import Grid
-from exante.tables.labels import refuse_mixed_case, stray_spelling
+from exante.tables.labels import check_label, refuse_mixed_case, spelt_two_ways
 from exante.tables.table import Table
 from exante.tables.values import Values
 
@@ -30,6 +30,9 @@ def recode(table: Table, column: str, codes: dict[str, str], warn: Callable[[str
         codes, listed = {old.lower(): new for old, new in codes.items()}, [old.lower() for old in listed]
     refuse_mixed_case(table, column, listed)
     unlisted = ~labels.is_in(listed).fill_null(True)
+    twins = spelt_two_ways(pl.concat([labels.filter(unlisted).unique(), pl.Series(listed, dtype=pl.String)]))
+    for twin in (t for t in twins if t not in listed and t in spelt_two_ways(pl.Series([t, *listed]))):
+        values.refuse(labels == twin, "which the table of codes spells another way. Add a row for this spelling.")
     if OTHERS not in codes and unlisted.any():
         match = nearest(labels.filter(unlisted)[0], listed, 0.8)
         hint = f'Is it "{match}"? ' if match else ""
@@ -37,6 +40,6 @@ def recode(table: Table, column: str, codes: dict[str, str], warn: Callable[[str
     new = labels.replace_strict({old: codes[old] for old in listed}, default=codes.get(OTHERS), return_dtype=pl.String)
     new = new.set(labels.is_null(), codes.get("") or "")
     for old in listed[:50] if unlisted.any() else ():
-        if slip := stray_spelling(table, column, old, listed):
+        if slip := check_label(table, column, old, listed):
             warn(slip)
     return Values(new.replace("", None))

@@ -8,9 +8,8 @@ from exante import limits
 from exante.errors import DataError, PlanError, quoted
 from exante.plan.expressions import Expression
 from exante.tables.evaluation import Evaluation
-from exante.tables.groups import Grouping, in_label_order
+from exante.tables.groups import Grouping
 from exante.tables.keys import refuse_duplicates
-from exante.tables.labels import refuse_mixed_case
 from exante.tables.results import ALL, GROUP, VALUE, positions
 from exante.tables.scope import Scope
 from exante.tables.table import CLUSTER, LINE, SOURCE, WEIGHT, Table
@@ -62,9 +61,8 @@ def spread(table: Table, value: str, key: str, unit: list[str]) -> tuple[Table, 
     if WEIGHT in table.frame:
         raise DataError("Rows that count several times cannot be spread. Spread the column of counts instead.")
     keys = table.keys([*unit, key], "says where its value goes")
-    refuse_mixed_case(table, key)
     refuse_duplicates(table, keys, "A cell holds one value. Name more columns for the row, or summarise first.")
-    levels = in_label_order(keys.select(key).unique())[key].to_list()
+    levels = Grouping((key,), limited=False).groups(table)[key].to_list()
     limits.refuse_past(_SPREAD_COLUMNS, len(levels), f'The labels of "{key}"', "Spread by another column.")
     units = keys.select(unit).unique(maintain_order=True)
     frame = table.frame.with_columns(positions(units, unit, keys))
@@ -82,7 +80,7 @@ def spread(table: Table, value: str, key: str, unit: list[str]) -> tuple[Table, 
         dict.fromkeys(levels, table.decimals[column]) if column in table.decimals else {}
     )
     spread_out = replace(table.reshaped(wide.drop(GROUP, CLUSTER, strict=False)), decimals=decimals)
-    return spread_out, units.height * len(levels) - frame.height
+    return spread_out, units.height * keys[key].n_unique() - frame.height
 
 
 def _refuse_taken(names: list[str], table: Table) -> None:

@@ -19,6 +19,7 @@ class Scope:
     results: Collection[str] = ()
     grouping: Grouping = field(default_factory=Grouping)
     warn: Callable[[str], None] = lambda _: None
+    note: Callable[[str], None] = lambda _: None
 
     @property
     def rows(self) -> Table:

@@ -38,7 +38,9 @@ def stack(name: str, parts: Sequence[Table]) -> tuple[Table, list[str]]:
     height = sum(part.frame.height for part in parts)
     partial = {column for part in parts for column in part.frame.columns if column not in part.whole.frame}
     unfiltered = frame.slice(height).drop(partial, strict=False) if filtered else None
-    return Table(name, frame.head(height), decimals, allowed, unfiltered, parts[0].original), notes
+    return Table(
+        name, frame.head(height), decimals, allowed, unfiltered, all(p.keeps_emptied for p in parts), parts[0].original
+    ), notes
 
 
 def _spelt_alike(parts: Sequence[Table]) -> list[Table]:

@@ -31,6 +31,8 @@ class Table:
     """The labels that the contract allows in a column."""
     unfiltered: pl.DataFrame | None = None
     """The rows before this clause's filters, which keep emptied groups in being."""
+    keeps_emptied: bool = True
+    """False once rows have been drawn or picked, which leaves no groups behind."""
     original: pl.DataFrame | None = None
     """The rows before any exclusion, which tell an emptied level from a misspelt one."""
     census: Mapping[str, Callable[[], Coded]] = field(default_factory=dict)
@@ -116,6 +118,10 @@ class Table:
             allowed={column: labels for column, labels in self.allowed.items() if column != name},
         )
 
+    def renamed(self, old: str, new: str) -> "Table":
+        unfiltered = None if self.unfiltered is None else self.unfiltered.rename({old: new}, strict=False)
+        return replace(self, frame=self.frame.rename({old: new}), unfiltered=unfiltered)
+
     def weighted_by(self, name: str) -> "Table":
         values = self.values(name)
         counts = values.numbers()
@@ -130,7 +136,9 @@ class Table:
     def reshaped(self, frame: pl.DataFrame) -> "Table":
         """The table with other rows, which no longer stand one for one for those of the lasting table."""
         allowed = {column: labels for column, labels in self.allowed.items() if column in frame}
-        return replace(self, frame=frame.drop(ROW, strict=False), allowed=allowed, unfiltered=None, census={})
+        return replace(
+            self, frame=frame.drop(ROW, strict=False), allowed=allowed, unfiltered=None, keeps_emptied=True, census={}
+        )
 
     def only(self, keep: pl.Series) -> "Table":
         """A subset that remembers the groups it came from."""

@@ -29,6 +29,11 @@ def model_cases(clause: RunningClause, table: Table) -> Cases:
         keys = table.keys(design.clusters, "puts it in a cluster")
         codes = keys.select(pl.struct(pl.all()).rank("dense").cast(pl.Int64)).to_series()
         columns.append(codes.to_numpy())
+        if codes.n_unique() > max(column.n_unique() for column in keys):
+            clause.warn(
+                f"Each combination of {quoted(design.clusters)} is one cluster. That is right where a label is used "
+                "again within another; crossed effects, as of subjects and items, are not modelled."
+            )
         nested = CLUSTER in table.frame and pl.DataFrame([codes, table.frame[CLUSTER]]).n_unique() == codes.n_unique()
         if CLUSTER in table.frame and not nested:
             clause.warn(f"The bootstrap splits the clusters of {quoted(design.clusters)}. Take draws of those instead.")

@@ -28,6 +28,8 @@ def cases_for(clause: RunningClause, method: Method, options: dict[str, Any], gr
         # Rows are copied at each step below, so they carry no more columns than they need.
         used = {table.require(name) for names in design.columns().values() for name in names}
         table = replace(table, frame=table.frame.drop(set(table.columns) - used))
+    if "comparison" in way and design.compares_the_pair:
+        _tell_direction(clause, method, options)
     table = in_arms(clause, table) if "comparison" in way else table
     table = with_outcomes(clause, table, method.outcome, options)
     if way == designs.RATED and shape != "two coders":
@@ -73,6 +75,14 @@ def _two_arms(table: Table, shape: str) -> Cases:
         return Cases(table, columns)
     unpaired = (False,) if shape == "two arms or pairs" else ()
     return Cases(table, columns, lambda x, first: (x[first], x[~first], *unpaired))
+
+
+def _tell_direction(clause: RunningClause, method: Method, options: dict[str, Any]) -> None:
+    told = f"The {method.name} takes each pair in order of label, a minus b"
+    if clause.design.comparison:
+        clause.warn(f"{told}, and not as the comparison says.")
+    elif options.get("alternative", "two-sided") != "two-sided":
+        clause.warn(f"{told}, which sets the direction of its one-sided test.")
 
 
 def _warn_of_unused_parts(clause: RunningClause, method: Method, way: designs.Way) -> None:
