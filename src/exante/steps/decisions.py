@@ -17,8 +17,8 @@ def _outline_decision(outline: Outline, branch: str, condition: Expression | Non
 def take_branch(clause: RunningClause, branch: str, condition: Expression | None = None) -> None:
     """A decision's rules, over earlier results, `H1.verdict` and `Z1.branch`. The first that is true decides.
 
-    A result that was never computed is undefined. So is the verdict of a clause that was not run, is in error or is blocked
-    by an error, unless the decision compares that clause's verdict with that word.
+    A result that was never computed is undefined. So is the verdict of a clause that was not run, is in error or is
+    blocked by an error, unless the decision compares that clause's verdict with that word.
 
     Example:
         @decision
