@@ -11,7 +11,7 @@ from pathlib import Path
 from statistics import median
 from tempfile import TemporaryDirectory
 
-from exante.loading import load_plan
+from exante.loading import load_study
 from exante.plan.workspace import StudyFolder
 from exante.run.record import Record
 from exante.run.study import run_study
@@ -56,7 +56,7 @@ def workspace(clauses: str) -> Iterator[Path]:
 
 
 def execute(root: Path) -> Record:
-    record = run_study(load_plan(StudyFolder(root, "study")))
+    record = run_study(load_study(StudyFolder(root, "study")))
     if record.fails():
         raise SystemExit(f"The benchmark's study failed: {record.refused or [c.reason for c in record.clauses]}")
     return record

@@ -9,7 +9,7 @@ import pytest
 from hypothesis import settings
 
 from exante.cli import main
-from exante.loading import load_plan
+from exante.loading import load_plan, load_study
 from exante.plan.workspace import StudyFolder
 from exante.run.study import run_study
 
@@ -43,7 +43,7 @@ class Workspace:
     def record(self, clauses=None, study="study"):
         if clauses is not None:
             self.plan(clauses, study)
-        return run_study(load_plan(StudyFolder(self.root, study)))
+        return run_study(load_study(StudyFolder(self.root, study)))
 
     def run(self, clauses=None, study="study"):
         record = self.record(clauses, study)

@@ -5,9 +5,13 @@ import shutil
 import sys
 from collections.abc import Callable
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from exante.errors import EvidenceMissingError, ExanteError, counted, suggest
 from exante.plan.workspace import StudyFolder, find_root, folders_in, studies_in
+
+if TYPE_CHECKING:
+    from exante.plan.plan import Plan
 
 
 def main(argv: list[str] | None = None) -> int:
@@ -41,6 +45,15 @@ def _parser() -> argparse.ArgumentParser:
     listing.add_argument("--markdown", action="store_true", help="write it as Markdown")
     add(lint).add_argument("study", nargs="?", metavar="STUDY", help="default: every study")
     add(fetch).add_argument("--from", dest="mirror", type=Path, metavar="DIR", help="copy from here, by digest")
+    freezing, amending, checking = add(freeze), add(amend), add(check)
+    for revising in (freezing, amending):
+        revising.add_argument("study", metavar="STUDY")
+        revising.add_argument("--timestamp", metavar="URL", help="get an RFC 3161 token from this authority")
+    freezing.add_argument("--supersedes", metavar="OLD", help="retire that study, and inherit what it had seen")
+    amending.add_argument("--reason", required=True, metavar="TEXT", help="what changed and why, for reviewers")
+    checking.add_argument("--base", metavar="REF", help="also compare with this commit or branch")
+    checking.add_argument("--allow-amendments", action="store_true", help="accept revisions that the base lacks")
+    checking.add_argument("--timestamp-ca", type=Path, metavar="FILE", help="the timestamp authority's certificate")
     return parser
 
 
@@ -77,24 +90,29 @@ def steps(word: str, markdown: bool) -> int:
 
 def lint(study: str | None) -> int:
     """Find what is wrong with a plan, without data."""
-    from exante.loading import load_plan
-
-    plans = [load_plan(folder) for folder in _studies(study)]
+    plans = _plans(study)
     for plan in plans:
-        print(*plan.problems, sep="\n", end="\n" if plan.problems else "")
+        for problem in (*plan.problems, *(f"Warning: {warning}" for warning in plan.warnings)):
+            print(problem)
         found = counted(len(plan.problems), "error") if plan.problems else "no errors"
         print(f"{plan.study.name}: {found} in {counted(len(plan.study.clauses), 'clause')}")
     return int(any(plan.problems for plan in plans))
 
 
+def _plans(study: str | None = None) -> list["Plan"]:
+    from exante.freeze.comparison import is_as_frozen
+    from exante.loading import load_plan
+
+    return [load_plan(folder, frozen=is_as_frozen(folder)) for folder in _studies(study)]
+
+
 def fetch(mirror: Path | None) -> int:
     """Get the data that plans pin by digest. It gets what it can, and lists the rest."""
-    from exante.loading import load_plan
     from exante.tables.fetch import Fetcher
 
     if mirror and not mirror.is_dir():
         raise ExanteError(f"{mirror} is not a folder. Give --from the folder that holds the files.")
-    plans = [load_plan(folder) for folder in _studies()]
+    plans = _plans()
     errors = [problem for plan in plans for problem in plan.problems]
     fetcher = Fetcher(plans[0].folder.root, mirror)
     files = {(file.path, file.sha256): file for plan in plans for file in plan.files.values() if file.sha256}
@@ -110,3 +128,58 @@ def fetch(mirror: Path | None) -> int:
     for problem in errors:
         print(problem, file=sys.stderr)
     return int(bool(errors))
+
+
+def freeze(study: str, supersedes: str | None, timestamp: str | None) -> int:
+    """Make a plan's first revision. Any later edit then fails, unless it is an amendment."""
+    from exante.freeze.freezing import Reviser
+    from exante.loading import load_plan
+
+    (folder,) = _studies(study)
+    Reviser(folder, load_plan, timestamp).freeze(supersedes)
+    return _show_revision(folder)
+
+
+def amend(study: str, reason: str, timestamp: str | None) -> int:
+    """Put a change to a frozen plan or its data on the record."""
+    from exante.freeze.freezing import Reviser
+    from exante.loading import load_plan
+
+    (folder,) = _studies(study)
+    Reviser(folder, load_plan, timestamp).amend(reason)
+    return _show_revision(folder)
+
+
+def _show_revision(folder: StudyFolder) -> int:
+    from exante.freeze.git import ignored
+    from exante.loading import load_study
+    from exante.report.revisions import revision_made
+
+    study = load_study(folder)
+    assert study.registration
+    print("\n".join(revision_made(study.registration, study.plan)))
+    kept = [
+        *study.registration.revision.files,
+        *map(folder.relative, [folder.freeze, *folder.specs.glob("revisions/*")]),
+    ]
+    for path in ignored(folder.root, [*kept, folder.relative(folder.seen / "digest.json")]):
+        print(f"Warning: git ignores {path}, which every clone needs. Allow it in .gitignore.")
+    return 0
+
+
+def check(base: str | None, allow_amendments: bool, timestamp_ca: Path | None) -> int:
+    """Check every freeze against the files and git. Exits 0 when intact, 1 when changed, 2 when it cannot tell."""
+    from exante.freeze import checking
+    from exante.report.checks import checked
+
+    here = Path.cwd()
+    # With every study deleted there may be no features/, and git still has something to say.
+    root = next(
+        (f for f in (here, *here.parents) if any((f / n).exists() for n in ("features", "specs", ".git"))), here
+    )
+    if timestamp_ca and not timestamp_ca.is_file():
+        print(f"Cannot tell: {timestamp_ca} is not there. Give --timestamp-ca a PEM file.")
+        return 2
+    found = checking.check(root, base, allow_amendments=allow_amendments, authority=timestamp_ca)
+    print("\n".join(checked(found)))
+    return found.status

@@ -10,12 +10,14 @@ def exact_digest(path: Path) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
+def with_lf(content: bytes) -> bytes:
+    """Text with CRLF read as LF. As in git, a file is binary if it has a NUL near its start."""
+    return content.replace(b"\r\n", b"\n") if b"\r" in content and b"\0" not in content[:8000] else content
+
+
 def content_digest(content: bytes) -> str:
-    """The digest with CRLF read as LF in text, so that a Windows checkout has the same one."""
-    # As in git, a file is binary if it has a NUL near its start.
-    if b"\r" in content and b"\0" not in content[:8000]:
-        content = content.replace(b"\r\n", b"\n")
-    return hashlib.sha256(content).hexdigest()
+    """The digest that a Windows checkout has too."""
+    return hashlib.sha256(with_lf(content)).hexdigest()
 
 
 def is_pinned(path: Path, sha256: str) -> bool:

@@ -48,6 +48,14 @@ class DigestError(BreachError):
     """A file is not the one that the plan pins."""
 
 
+class FreezeError(ExanteError):
+    """The study is not as it was frozen, or cannot be frozen or amended as asked."""
+
+
+class CannotTellError(FreezeError):
+    """Something that is needed to check a freeze is not there."""
+
+
 class EvidenceMissingError(ExanteError):
     """The evidence is not there yet. The clause is not run."""
 

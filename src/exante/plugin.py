@@ -14,7 +14,9 @@ _NAME = "exante-studies"
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
-    parser.getgroup("exante", "preregistrations as executable tests").addoption(
+    group = parser.getgroup("exante", "preregistrations as executable tests")
+    group.addoption("--exante-revision", type=int, metavar="N", help="execute that revision of each study that has it")
+    group.addoption(
         "--exante-fail-on",
         default="",
         metavar="VERDICTS",
@@ -32,7 +34,7 @@ def _studies(config: pytest.Config) -> "Studies":
 
 
 def pytest_configure(config: pytest.Config) -> None:
-    if config.getoption("exante_fail_on"):
+    if config.getoption("exante_fail_on") or config.getoption("exante_revision") is not None:
         _studies(config)  # A misspelt verdict is a usage error, and so must be found now.
 
 

@@ -12,6 +12,7 @@ def test_it_gives_the_real_verdicts_in_eighty_columns(shipped):
     assert "lift 0.3975 >= 0.05 and lift.p 1.83e-41 < 0.10" in table
     assert max(map(len, table.splitlines())) <= 80
     assert workspace.saved_verdicts("quickstart") == {"G1": "passed", "H1": "confirmed"}
+    assert workspace.saved("quickstart")["freeze"]["state"] == "intact"
 
 
 @pytest.mark.parametrize(
@@ -27,4 +28,6 @@ def test_other_rows_give_other_verdicts(shipped, project, correct, incorrect, ve
     rows = (project / TALLIES).read_text().replace(",182", f",{correct}").replace(",215", f",{incorrect}")
     workspace = shipped("quickstart")
     workspace.write(TALLIES, rows)
+    assert workspace.record(study="quickstart").freeze.state == "changed"
+    (workspace.root / "specs/quickstart/freeze.json").unlink()
     assert tuple(workspace.verdicts(study="quickstart").values()) == verdicts

@@ -2,14 +2,36 @@
 
 import ast
 import importlib
+import inspect
 import sys
 import traceback
+from collections.abc import Callable
+from functools import cache, partial
 from pathlib import Path
 from types import ModuleType
+from typing import TYPE_CHECKING
 
-from exante.errors import ExanteError, Place, PlanError
-from exante.plan.vocabulary import Vocabulary, declaring_into
+from exante.errors import EvidenceMissingError, ExanteError, Place, PlanError
 from exante.plan.workspace import StudyFolder
+
+if TYPE_CHECKING:
+    from exante.plan.vocabulary import Vocabulary
+
+ENGINE = Path(__file__).resolve().parent.parent
+
+
+def source_of(function: Callable[..., object]) -> Path | None:
+    """The file that holds a function's code."""
+    while isinstance(function := inspect.unwrap(function), partial):
+        function = function.func
+    code = getattr(function, "__code__", None)
+    return Path(code.co_filename).resolve() if code and not code.co_filename.startswith("<") else None
+
+
+@cache
+def is_stock(function: Callable[..., object]) -> bool:
+    source = source_of(function)
+    return source is not None and source.is_relative_to(ENGINE)
 
 
 def imported_files(root: Path, starts: list[Path]) -> dict[Path, str]:
@@ -45,8 +67,10 @@ def _imports(file: Path, package: tuple[str, ...]) -> list[tuple[str, ...]]:
     return names
 
 
-def load_vocabulary(folder: StudyFolder) -> Vocabulary:
+def load_vocabulary(folder: StudyFolder) -> "Vocabulary":
     """Execute steps/<study>.py, and return what it and its imports declare."""
+    from exante.plan.vocabulary import Vocabulary, declaring_into  # Checking a freeze needs none of this.
+
     own = Vocabulary()
     if not folder.steps.is_file():
         return own
@@ -78,6 +102,13 @@ def explain_crash(error: BaseException, folder: StudyFolder) -> ExanteError:
     own = imported_files(folder.root, [folder.steps])
     places = [Place(folder.relative(Path(file)), line or 1) for file, line in frames if Path(file) in own]
     cause = f"{type(error).__name__}: {error}".replace(f"{folder.root}/", "").rstrip(".")
+    if (
+        isinstance(error, FileNotFoundError)
+        and places
+        and Path(error.filename or "/").resolve().is_relative_to(folder.root.resolve())
+    ):
+        absent = Path(error.filename).resolve().relative_to(folder.root.resolve()).as_posix()
+        return EvidenceMissingError(f"{absent} is not there. Put the file there.", places[-1])
     if places:
         return PlanError(f"{cause}. Mend the study's Python.", places[-1])
     return ExanteError(f"{cause}. If the step's Python is not the study's own, report this as a fault in exante.")

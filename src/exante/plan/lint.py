@@ -22,7 +22,17 @@ _FIRST_RULE = {
 }
 
 
-def outline_study(study: Study, own: Vocabulary) -> tuple[dict[str, Outline], list[ExanteError]]:
+class ClashError(PlanError):
+    """Several functions claim one step."""
+
+    def __init__(self, cause: str, winner: Sentence | None) -> None:
+        super().__init__(cause)
+        self.winner = winner
+
+
+def outline_study(
+    study: Study, own: Vocabulary, *, frozen: bool = False
+) -> tuple[dict[str, Outline], list[ExanteError]]:
     """Each clause's outline, in the order of execution, and every fault found."""
     vocabulary = STOCK + own
     outlines: dict[str, Outline] = {}
@@ -36,7 +46,7 @@ def outline_study(study: Study, own: Vocabulary) -> tuple[dict[str, Outline], li
         sound = not mistyped
         for step in clause.steps:
             try:
-                add_step(outline, bind(step, vocabulary))
+                add_step(outline, bind(step, vocabulary, problems.append if frozen else None))
             except ExanteError as error:
                 problems.append(error.at(step.place))
                 outline.opaque, sound = True, False
@@ -47,8 +57,15 @@ def outline_study(study: Study, own: Vocabulary) -> tuple[dict[str, Outline], li
     return outlines, problems
 
 
-def bind(step: Step, vocabulary: Vocabulary) -> BoundStep:
-    sentence = _sentence_for(step.text, vocabulary)
+def bind(step: Step, vocabulary: Vocabulary, tolerate: Callable[[ExanteError], None] | None = None) -> BoundStep:
+    """With `tolerate`, the study's own sentence wins over any other, and the clash is only told."""
+    try:
+        sentence = _sentence_for(step.text, vocabulary)
+    except ClashError as clash:
+        if tolerate is None or clash.winner is None:
+            raise
+        tolerate(clash.at(step.place))
+        sentence = clash.winner
     unnamed, named = sentence.arguments(step.text)
     if sentence.takes_table:
         named["table"] = step.table
@@ -58,12 +75,16 @@ def bind(step: Step, vocabulary: Vocabulary) -> BoundStep:
 
 
 def _sentence_for(text: str, vocabulary: Vocabulary) -> Sentence:
-    for stray in STRAY.sentences:
-        if stray.matches(text):
-            raise PlanError(f"{_defined(stray.function)} is not part of this study. Move it to steps/<study>.py.")
     matches = [sentence for sentence in vocabulary.sentences if sentence.matches(text)]
     if len(matches) > 1:
         matches = [sentence for sentence in matches if _can_mean(sentence, text, vocabulary)] or matches[:1]
+    own = [sentence for sentence in matches if sentence not in STOCK.sentences]
+    winner = next(iter(own or matches), None) if len(own or matches) == 1 else None
+    for stray in STRAY.sentences:
+        if stray.matches(text):
+            raise ClashError(
+                f"{_defined(stray.function)} is not part of this study. Move it to steps/<study>.py.", winner
+            )
     if not matches:
         closest = max(vocabulary.sentences, key=lambda sentence: _likeness(text, sentence))
         quotes = ' Use straight double quotes (").' if re.search("[\u201c\u201d\u2018\u2019]|'.*'", text) else ""
@@ -72,7 +93,7 @@ def _sentence_for(text: str, vocabulary: Vocabulary) -> Sentence:
         first, last = matches[0], matches[-1]
         clash = f"overrides the stock sentence: {first.usage}" if first in STOCK.sentences else None
         clash = clash or f"matches this step, and so does {first.function.__name__}"
-        raise PlanError(f"{_defined(last.function)} {clash}. Reword its pattern.")
+        raise ClashError(f"{_defined(last.function)} {clash}. Reword its pattern.", winner)
     return matches[0]
 
 

@@ -90,6 +90,15 @@ class Outline:
     """The earlier clauses whose results it uses."""
     table_sources: set[str] = field(default_factory=set)
     """The earlier clauses that make or change the tables that it uses."""
+    shaped_by: set[str] = field(default_factory=set)
+    """Of those, the ones that do more than load them."""
+    definitions: dict[str, BoundStep] = field(default_factory=dict)
+    """The tables that it uses, each with the step that first defines it."""
+    derived: set[str] = field(default_factory=set)
+    """The tables that it makes from others."""
+    methods: list[Method] = field(default_factory=list)
+    policy: str | None = None
+    """What it says of amendments."""
     unseen_tables: set[str] = field(default_factory=set)
     """The tables that it uses, and that only an earlier clause's Python can have made."""
     names: set[str] = field(default_factory=set)
@@ -147,6 +156,9 @@ class Outline:
         if name not in self.tables:
             sources += [other for other in self.earlier.values() if name in other.tables][:1]
         self.table_sources |= {other.clause.id for other in sources}
+        self.shaped_by |= {other.clause.id for other in sources if name in other.changes | other.derived}
+        if name in known:
+            self.definitions[name] = next(outline.tables[name] for outline in outlines if name in outline.tables)
         self.unseen_tables |= {name} if unseen and not self.opaque else set()
 
     def derive_table(self, name: str) -> None:
@@ -155,6 +167,7 @@ class Outline:
             if name in outline.tables and (place := outline.tables[name].step.place) != self.step.place:
                 raise PlanError(f'The table "{name}" is defined at {place}. Use another name.')
         self.tables[name], self.table = self.steps[-1], name
+        self.derived.add(name)
         self.use_table(name)
 
     def current_table(self) -> str:

@@ -28,11 +28,19 @@ def expand(root: Path, path: str) -> list[str]:
     """The files that a path names and that are there, sorted, and relative to `root` as the path is."""
     if not is_pattern(path):
         return [path] if (root / path).is_file() else []
-    wildcard = "*".join(map(glob.escape, _WILD.split(path)[::2]))
     # Unlike Path.glob this passes over hidden files, as a shell does. "~$" starts the lock file of an open workbook.
-    found = (file.replace(os.sep, "/") for file in glob.glob(wildcard, root_dir=root))  # noqa: PTH207
+    found = (file.replace(os.sep, "/") for file in glob.glob(as_glob(path), root_dir=root))  # noqa: PTH207
     files = (file for file in found if (root / file).is_file() and not Path(file).name.startswith("~$"))
     return sorted(file for file in files if _match(path, file) is not None)
+
+
+def as_glob(path: str) -> str:
+    return "*".join(map(glob.escape, _WILD.split(path)[::2]))
+
+
+def names(path: str, file: str) -> bool:
+    """Whether the file is one of those that a path, a pattern or a folder stands for."""
+    return _match(path, file) is not None or file.startswith(path.rstrip("/") + "/")
 
 
 def columns_from(path: str, file: str) -> dict[str, str]:

@@ -1,6 +1,6 @@
 """A study after lint: everything that is known about it before any data is read."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 from exante.digests import content_digest
@@ -19,6 +19,15 @@ class Plan:
     """By clause id, in the order of execution."""
     problems: list[ExanteError]
     """While there are any, the study is refused."""
+    warnings: list[ExanteError] = field(default_factory=list)
+    """What lint finds in a plan that is already frozen."""
+    imported: list[str] = field(default_factory=list)
+    """The modules that loading its steps brought in."""
+
+    @property
+    def policy(self) -> str:
+        """What an amendment does."""
+        return next((outline.policy for outline in self.outlines.values() if outline.policy), "carry on")
 
     @cached_property
     def files(self) -> dict[str, DataFile]:

@@ -51,6 +51,12 @@ class Clause:
     """The Background's steps, where they apply, and then its own."""
     place: Place
 
+    def watches(self, later: "Clause") -> bool:
+        """Whether this is a gate or stopping rule that can block the later clause."""
+        if self.kind == "gate":
+            return self.guards is None or later.id in self.guards
+        return self.kind == "stopping" and later.kind == "hypothesis"
+
 
 @dataclass(frozen=True)
 class Study:

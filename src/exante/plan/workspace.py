@@ -31,8 +31,28 @@ class StudyFolder(NamedTuple):
     def reports(self) -> Path:
         return self.root / "reports" / self.name
 
+    @property
+    def specs(self) -> Path:
+        return self.root / "specs" / self.name
+
+    @property
+    def freeze(self) -> Path:
+        return self.specs / "freeze.json"
+
+    @property
+    def seen(self) -> Path:
+        return self.root / "fixtures" / self.name / "seen"
+
+    @property
+    def conftests(self) -> list[Path]:
+        """Where pytest looks for one on the way to the study's features."""
+        folders = {self.root} | {p for file in self.features for p in file.parents if p.is_relative_to(self.root)}
+        return [folder / "conftest.py" for folder in sorted(folders)]
+
     def is_study(self) -> bool:
-        """Whether a scenario carries a kind tag. Other projects' features have none."""
+        """Whether it is frozen, or a scenario carries a kind tag. Other projects' features have none."""
+        if self.freeze.is_file():
+            return True
         # Without its NULs, a plan saved as UTF-16 is still found, and so gets an error and not silence.
         text = b"\n".join(file.read_bytes().replace(b"\0", b"") for file in self.features)
         if _KIND_TAG.search(text):

@@ -40,7 +40,7 @@ def describe(result: Any, record: Record, clause: ClauseRecord | None) -> None:
         result.name = f"{spoken} {clause.id} {wording.title(clause)}".strip()
         result.status = _STATUSES.get(clause.verdict, "failed" if clause.breaks_protocol else "passed")
         result.statusDetails = None if result.status == "passed" else StatusDetails(message=clause.reason)
-        result.description, result.descriptionHtml = None, _description(clause)
+        result.description, result.descriptionHtml = None, _description(record, clause)
         result.steps = [_step(step, result.status) for step in clause.steps]
         labels |= {"verdict": clause.verdict, "kind": clause.kind, "standing": clause.standing}
     # allure-pytest's own labels include the host's name.
@@ -56,8 +56,13 @@ def _step(step: Any, status: str) -> Any:
     )
 
 
-def _description(clause: ClauseRecord) -> str:
+def _description(record: Record, clause: ClauseRecord) -> str:
     found = "\n".join(map(wording.printable, wording.estimates(clause, _GROUPS_SHOWN)))
-    paragraphs = [clause.description, *wording.outcomes(clause), *wording.methods(clause)]
+    paragraphs = [
+        clause.description,
+        *wording.outcomes(clause),
+        *wording.methods(clause),
+        *wording.registration(record),
+    ]
     body = "".join(f"<p>{html.escape(wording.printable(text))}</p>" for text in paragraphs if text)
     return (f"<pre>{html.escape(found)}</pre>" if found else "") + body

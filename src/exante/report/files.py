@@ -7,19 +7,20 @@ from pydantic import ValidationError
 from exante.report.allure import write_results
 from exante.report.markdown import markdown
 from exante.run.record import Record
+from exante.writing import write_whole
 
 
-def write_reports(record: Record, folder: Path) -> bool:
-    """Returns False, and writes nothing, where that would replace a complete record by a partial one."""
-    path = folder / "verdicts.json"
+def write_reports(record: Record, folder: Path, tag: str = "") -> bool:
+    """Returns False, and writes nothing, where that would replace a complete record by a partial one.
+
+    `tag` keeps the reports of an earlier revision beside the current ones.
+    """
+    path = folder / f"verdicts{tag}.json"
     if not record.complete and not record.refused and _stands(path, record):
         return False
-    folder.mkdir(parents=True, exist_ok=True)
-    for target, text in ((path, record.model_dump_json(indent=2) + "\n"), (folder / "verdicts.md", markdown(record))):
-        draft = target.with_suffix(".tmp")
-        draft.write_text(text, encoding="utf-8")
-        draft.replace(target)
-    write_results(record, folder / "allure-results")
+    write_whole(path, (record.model_dump_json(indent=2) + "\n").encode())
+    write_whole(folder / f"verdicts{tag}.md", markdown(record).encode())
+    write_results(record, folder / f"allure-results{tag}")
     return True
 
 

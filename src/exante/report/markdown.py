@@ -29,6 +29,8 @@ def _page(record: Record) -> Iterator[str]:
         yield "No clause was executed.\n"
         yield from (f"- {_text(' '.join(message.split()))}" for message in record.refused)
         return
+    if lines := [f"- {_text(line)}" for line in wording.registration(record)]:
+        yield "\n".join(lines) + "\n"
     yield "| Clause | Verdict | Estimate | Reason |\n|---|---|---|---|"
     for clause in record.clauses:
         cells = [

@@ -30,6 +30,7 @@ def verdict_table(record: Record, width: int) -> Iterator[Line]:
         for message in record.refused:
             yield from (Line("", line) for part in message.split("\n") for line in _wrap(part, width))
         return
+    yield from (Line("", line) for text in wording.registration(record) for line in _wrap(text, width))
     ids = max(len(text) for text in ("Clause", *(clause.id for clause in record.clauses))) + 2
     verdicts = max(len(text) for text in ("Verdict", *(clause.verdict for clause in record.clauses))) + 2
     yield Line(f"{'Clause':{ids}}{'Verdict':{verdicts}}Finding")

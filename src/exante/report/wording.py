@@ -12,10 +12,38 @@ _EVIDENCE = {"none": "no evidence", "simulated": "SIMULATED evidence"}
 
 def status(record: Record) -> str:
     """What a reader must know before reading any verdict."""
+    freeze = record.freeze
     if record.refused:
-        return f"{record.freeze.state}, REFUSED"
-    parts = [record.freeze.state, _EVIDENCE.get(record.evidence, f"{record.evidence} evidence")]
-    return ", ".join(parts if record.complete else [*parts, "PARTIAL run"])
+        return f"{freeze.state}, REFUSED"
+    parts = [freeze.state, _EVIDENCE.get(record.evidence, f"{record.evidence} evidence")]
+    if freeze.latest and freeze.latest > 1:
+        parts.insert(1, f"AMENDED, revision {freeze.revision} of {freeze.latest}")
+    return ", ".join([*parts, *["RETIRED"] * bool(freeze.superseded_by), *["PARTIAL run"] * (not record.complete)])
+
+
+def registration(record: Record) -> Iterator[str]:
+    """The study's freeze, its amendments, and when its data was first seen."""
+    freeze = record.freeze
+    if freeze.time and freeze.id:
+        yield f"Frozen on {freeze.time[:10]}. Revision {freeze.revision} is {freeze.id[:12]}."
+    if freeze.supersedes:
+        yield f"It supersedes {freeze.supersedes}."
+    if freeze.superseded_by:
+        yield f"It is superseded by {freeze.superseded_by}."
+    for amendment in freeze.amendments:
+        clauses = ", ".join(f"{name} {what}" for name, what in amendment.clauses.items()) or "no clause changed"
+        yield f"Revision {amendment.revision}, on {amendment.time[:10]} ({clauses}): {amendment.reason}"
+    if freeze.amendments:
+        yield "For the verdicts of the original plan, add: --exante-revision 1"
+    for clause in freeze.removed:
+        where = (
+            f"Removed in revision {clause.revision}"
+            if clause.revision > 1
+            else f"Not in {freeze.supersedes}'s successor"
+        )
+        yield f"{where}: {clause.kind} {clause.id} {clause.title}"
+    yield from (f"{path} was {origin}." for path, origin in freeze.data.items())
+    yield from (f"Warning: {warning}" for warning in record.warnings)
 
 
 def verdict(clause: ClauseRecord) -> str:
@@ -23,8 +51,9 @@ def verdict(clause: ClauseRecord) -> str:
 
 
 def title(clause: ClauseRecord) -> str:
-    standing = "" if clause.standing == "confirmatory" else f"[{clause.standing.replace('-', ' ')}] "
-    return standing + clause.title
+    labels = [] if clause.standing == "confirmatory" else [clause.standing.replace("-", " ")]
+    labels += ["retrospective"] if clause.retrospective else []
+    return (f"[{', '.join(labels)}] " if labels else "") + clause.title
 
 
 def estimate(row: dict[str, Any], derivation: Derivation) -> str:

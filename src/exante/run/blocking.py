@@ -44,9 +44,7 @@ def obstacle_to(outline: Outline, done: dict[str, ClauseRecord], tables: Collect
 def _in_the_way(outline: Outline, done: dict[str, ClauseRecord]) -> Iterator[ClauseRecord]:
     clause = outline.clause
     for record in done.values():
-        guards = outline.earlier[record.id].clause.guards
-        watches = record.kind == "gate" and (guards is None or clause.id in guards)
-        watches |= record.kind == "stopping" and clause.kind == "hypothesis"
+        watches = outline.earlier[record.id].clause.watches(clause)
         if watches and record.verdict in (*_BLOCKING, "not run"):
             yield record
         elif watches and record.blocked_by and done[record.blocked_by].kind != "gate":

@@ -56,6 +56,8 @@ class RunningClause:
     choices: dict[str, list[Choice]] = field(default_factory=dict)
     claims: list[Claim] = field(default_factory=list)
     resampling: Resampling | None = None
+    defaults: dict[str, dict[str, Any]] = field(default_factory=dict)
+    """For each method, the defaults that were frozen, whatever exante's have become."""
     awaits: str | None = None
     """A clause that was not run, and that this one has tried to read."""
 

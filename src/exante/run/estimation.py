@@ -11,6 +11,7 @@ import polars as pl
 
 from exante import limits
 from exante.errors import DataError, PlanError
+from exante.plan.code import is_stock
 from exante.plan.options import with_defaults
 from exante.plan.vocabulary import Method
 from exante.run.clause import RunningClause
@@ -30,7 +31,13 @@ Rows = dict[str | None, Result]
 
 
 def estimate(clause: RunningClause, method: Method, stated: dict[str, Any]) -> tuple[ResultTable, Derivation]:
-    options = with_defaults(method.options, stated)
+    frozen = clause.defaults.get(method.name, {}) if is_stock(method.function) else {}
+    defaults = {
+        method.options[n].parameter: tuple(v) if isinstance(v, list) else v
+        for n, v in frozen.items()
+        if n in method.options
+    }
+    options = with_defaults(method.options, defaults | stated)
     derivation = Derivation(
         method=method.name, options={option.name: options[option.parameter] for option in method.options.values()}
     )

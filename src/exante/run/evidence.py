@@ -8,7 +8,7 @@ from pathlib import Path
 import polars as pl
 
 from exante.digests import content_digest, exact_digest, is_pinned
-from exante.errors import DataError, DigestError, EvidenceMissingError, counted, quoted
+from exante.errors import DataError, DigestError, EvidenceMissingError, Place, counted, quoted
 from exante.plan.outline import DataFile
 from exante.plan.paths import columns_from, expand, is_pattern
 from exante.plan.study import Step
@@ -53,7 +53,7 @@ class Evidence:
             if not expand(self.root, path):
                 raise EvidenceMissingError(f"No file matches {path}. Put the files there.")
             return
-        file, declared = self.root / path, self.files[path]
+        file, declared = self.root / path, self.files.get(path) or DataFile(path, None, None, Place(path, 0))
         if file.is_dir():
             raise DataError(f"{path} is a folder. Name a file in it.")
         if not file.is_file():

@@ -86,6 +86,8 @@ class ClauseRecord(Stored):
     title: str
     kind: str
     standing: str
+    retrospective: bool = False
+    """Whether all its data existed when it was frozen."""
     sources: list[str] = []
     """The sections of the prose that it cites."""
     description: str = ""
@@ -123,10 +125,36 @@ class ClauseRecord(Stored):
         return self.verdict in ("failed", "fired", "error")
 
 
+class Amendment(Stored):
+    revision: int
+    time: str
+    reason: str
+    clauses: dict[str, str]
+    """Those that it added, changed, removed or affected."""
+
+
+class Removed(Stored):
+    id: str
+    kind: str
+    title: str
+    revision: int
+    """The one that removed it."""
+
+
 class FreezeRecord(Stored):
     state: Literal["draft", "intact", "changed"] = "draft"
     revision: int | None = None
+    """The one that was executed."""
     id: str | None = None
+    time: str | None = None
+    """Of the first revision, by its author's clock."""
+    latest: int | None = None
+    amendments: list[Amendment] = []
+    removed: list[Removed] = []
+    supersedes: str | None = None
+    superseded_by: str | None = None
+    data: dict[str, str] = {}
+    """For each path that has data, when exante first knew of it."""
 
 
 class Record(Stored):
@@ -139,6 +167,8 @@ class Record(Stored):
     freeze: FreezeRecord = FreezeRecord()
     refused: list[str] = []
     """Why the study was not executed at all. Then there are no clauses."""
+    warnings: list[str] = []
+    """What a newer exante objects to in a frozen plan."""
     clauses: list[ClauseRecord]
     not_executed: list[str] = []
     """The clauses that a partial run did not reach."""

@@ -1,27 +1,27 @@
 """Execute a study: each clause once, and after every clause before it."""
 
-import platform
+import sys
 from collections.abc import Collection
-from importlib.metadata import version
 
 from exante.errors import BreachError, EvidenceMissingError, ExanteError, Place, PlanError
+from exante.freeze.provenance import unfrozen_modules
+from exante.loading import Loaded
 from exante.plan.code import explain_crash
 from exante.plan.outline import Outline
-from exante.plan.plan import Plan
 from exante.run.blocking import obstacle_to
 from exante.run.clause import RunningClause
 from exante.run.concluding import conclude
 from exante.run.evidence import Evidence
 from exante.run.record import ClauseRecord, Record, StepRecord
+from exante.run.registered import freeze_record, label
 from exante.run.store import Store
-
-_VERSIONED = ("pytest-exante", "numpy", "scipy", "polars")
+from exante.versions import versions
 
 
 class StudyRun:
-    def __init__(self, plan: Plan) -> None:
-        self.plan = plan
-        self._store = Store(Evidence(plan.folder.root, plan.files))
+    def __init__(self, study: Loaded) -> None:
+        self.study, self.plan = study, study.plan
+        self._store = Store(Evidence(self.plan.folder.root, self.plan.files))
         self._done: dict[str, RunningClause] = {}
 
     def verdict_of(self, clause_id: str) -> ClauseRecord:
@@ -41,35 +41,61 @@ class StudyRun:
             title=study.title,
             complete=not refused and all(clause.id in selected for clause in study.clauses),
             evidence="recorded" if self._store.evidence.has_read else "none",
+            freeze=freeze_record(self.study),
             refused=refused,
+            warnings=[str(warning) for warning in self.plan.warnings],
             clauses=[self._done[clause.id].record for clause in study.clauses if clause.id in self._done],
             not_executed=[clause.id for clause in study.clauses if clause.id not in self._done],
             plan_digest=self.plan.digest,
             data_digests=self._store.evidence.digests,
-            versions={"python": platform.python_version()} | {name: version(name) for name in _VERSIONED},
+            versions=versions(),
         )
 
     def _execute(self, outline: Outline) -> RunningClause:
+        registration = self.study.registration
         running = RunningClause(self.plan, outline, self._store, dict(self._done), _blank_record(outline))
-        record = running.record
-        if obstacle := obstacle_to(
-            outline, {name: done.record for name, done in self._done.items()}, self._store.tables
-        ):
+        record, done = running.record, {name: done.record for name, done in self._done.items()}
+        if registration:
+            running.defaults = registration.revision.defaults
+        if obstacle := obstacle_to(outline, done, self._store.tables):
             record.verdict, record.reason, record.blocked_by = obstacle.verdict, obstacle.reason, obstacle.cause.id
-            return running
-        try:
-            for bound, step in zip(outline.steps, record.steps, strict=True):
-                step.status = "stopped here"
-                if bound.sentence.function(running, *bound.unnamed, **bound.named) is not None:
-                    raise PlanError("What a step returns is not used. To give a verdict, call clause.decide(...).")
-                step.status = "done"
-            conclude(running)
-        except KeyboardInterrupt:
-            raise
-        except BaseException as error:  # Also sys.exit and pytest.skip, by which a step could leave no verdict.
-            self._explain(record, error, running.place)
-        running.tables, running.resampling = {}, None
+        else:
+            modules = set(sys.modules)
+            try:
+                self._run_steps(running)
+            except KeyboardInterrupt:
+                raise
+            except BaseException as error:  # Also sys.exit and pytest.skip, by which a step could leave no verdict.
+                self._explain(record, error, running.place)
+            running.tables, running.resampling = {}, None
+            self._answer_for(running, set(sys.modules) - modules)
+        if registration:
+            label(running.record, registration.labels(outline))
         return running
+
+    def _run_steps(self, running: RunningClause) -> None:
+        if self.study.registration:
+            self.study.registration.require_evidence(running.outline)
+        for bound, step in zip(running.outline.steps, running.record.steps, strict=True):
+            step.status = "stopped here"
+            if bound.sentence.function(running, *bound.unnamed, **bound.named) is not None:
+                raise PlanError("What a step returns is not used. To give a verdict, call clause.decide(...).")
+            step.status = "done"
+        conclude(running)
+
+    def _answer_for(self, running: RunningClause, imported: set[str]) -> None:
+        """Under a freeze, nothing is shown that came from unfrozen code, or from data that could not be pinned."""
+        registration, record = self.study.registration, running.record
+        if registration is None:
+            return
+        try:
+            for violation in unfrozen_modules(self.plan.folder, registration.revision.files, sorted(imported)):
+                raise violation
+            if record.kind == "hypothesis" and (record.results or record.verdict not in ("not run", "error")):
+                registration.sight(running.outline)
+        except ExanteError as error:
+            running.record = _blank_record(running.outline)
+            self._explain(running.record, error, running.outline.clause.place)
 
     def _explain(self, record: ClauseRecord, error: BaseException, place: Place) -> None:
         known = error if isinstance(error, ExanteError) else explain_crash(error, self.plan.folder)
@@ -80,10 +106,10 @@ class StudyRun:
             record.reason = str(known.at(place))
 
 
-def run_study(plan: Plan) -> Record:
+def run_study(study: Loaded) -> Record:
     """Execute every clause, without pytest."""
-    run = StudyRun(plan)
-    selected = [] if plan.problems else [run.verdict_of(clause_id).id for clause_id in plan.outlines]
+    run = StudyRun(study)
+    selected = [] if run.plan.problems else [run.verdict_of(clause_id).id for clause_id in run.plan.outlines]
     return run.record(selected)
 
 

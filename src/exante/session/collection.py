@@ -20,10 +20,15 @@ class FeatureFile(pytest.Module):
 
     def collect(self) -> Iterable[pytest.Item | pytest.Collector]:
         plan = self.run.plan
-        clauses = [clause for clause in plan.study.clauses if clause.place.path == plan.folder.relative(self.path)]
+        folder, files = self.run.study.folder, self.run.study.folder.features
+        # An earlier revision may have had other files. Their clauses go with the first that there is now.
+        homes = {folder.relative(file): file for file in files}
+        clauses = [clause for clause in plan.study.clauses if homes.get(clause.place.path, files[0]) == self.path]
         if plan.problems:
             # Each clause stays an item, so that however it is selected the refusal is not missed.
             return [Refusal.from_parent(self, name=name) for name in [clause.id for clause in clauses] or ["plan"]]
+        if plan.folder != folder:
+            return [ArchivedClause.from_parent(self, name=clause.id) for clause in clauses]
         # pytest-bdd keeps what it has parsed by path, and the file may have been edited since.
         parsed_features.pop(str(self.path), None)
         self.obj = module = ModuleType(self.path.stem)
@@ -42,16 +47,24 @@ class FeatureFile(pytest.Module):
         return test
 
 
-class Refusal(pytest.Item):
+class ArchivedClause(pytest.Item):
+    """A clause from a revision's zip, which pytest-bdd would not find in the feature file."""
+
+    def runtest(self) -> None:
+        assert isinstance(self.parent, FeatureFile)
+        self.parent.on_verdict(self, self.parent.run.verdict_of(self.name))
+
+    def reportinfo(self) -> tuple[Path, int, str]:
+        return self.path, 0, self.name
+
+
+class Refusal(ArchivedClause):
     """A clause of a study that cannot be executed. The reasons are printed once, in place of its verdict table."""
 
     def runtest(self) -> None:
         assert isinstance(self.parent, FeatureFile)
         self.user_properties.append(("verdict", "refused"))
         pytest.fail("\n".join(map(str, self.parent.run.plan.problems)), pytrace=False)
-
-    def reportinfo(self) -> tuple[Path, int, str]:
-        return self.path, 0, self.name
 
 
 class _CatchAll:

@@ -7,8 +7,9 @@ from typing import Any
 import allure_commons
 import pytest
 
-from exante.errors import suggest
-from exante.loading import load_plan
+from exante.errors import FreezeError, suggest
+from exante.freeze.revisions import frozen_in, read_freeze
+from exante.loading import load_study
 from exante.plan.study import VERDICTS
 from exante.plan.workspace import StudyFolder
 from exante.report import allure, terminal, wording
@@ -25,6 +26,10 @@ class Studies:
     def __init__(self, config: pytest.Config) -> None:
         self.config = config
         self.fail_on = _verdicts(config.getoption("exante_fail_on"))
+        self.revision: int | None = config.getoption("exante_revision")
+        if self.revision is not None and self.revision < 1:
+            raise pytest.UsageError("--exante-revision: revisions are numbered from 1.")
+        self.tag = f".r{self.revision}" if self.revision else ""
         self.runs: dict[StudyFolder, StudyRun] = {}
         self.selection: dict[StudyFolder, set[str]] = defaultdict(set)
         self.reached: dict[StudyFolder, set[str]] = defaultdict(set)
@@ -37,9 +42,11 @@ class Studies:
         allure_commons.plugin_manager.register(self)
         config.add_cleanup(lambda: allure_commons.plugin_manager.unregister(self))
 
-    def collector(self, folder: StudyFolder, path: Path, parent: pytest.Collector) -> FeatureFile:
+    def collector(self, folder: StudyFolder, path: Path, parent: pytest.Collector) -> FeatureFile | None:
         if folder not in self.runs:
-            self.runs[folder] = StudyRun(load_plan(folder))
+            if self.revision and not _has_revision(folder, self.revision):
+                return None
+            self.runs[folder] = StudyRun(load_study(folder, self.revision))
         file = FeatureFile.from_parent(parent, path=path)
         file.run, file.on_verdict = self.runs[folder], self._as_outcome
         return file
@@ -57,7 +64,7 @@ class Studies:
 
     def pytest_runtest_makereport(self, item: pytest.Item, call: pytest.CallInfo[None]) -> None:
         if isinstance(item.parent, FeatureFile) and call.when == "call" and "verdict" in dict(item.user_properties):
-            self.latest = item.parent.run.plan.folder, item.name
+            self.latest = item.parent.run.study.folder, item.name
             self.reached[self.latest[0]].add(item.name)
 
     def _as_outcome(self, item: pytest.Item, clause: ClauseRecord) -> None:
@@ -76,9 +83,11 @@ class Studies:
             allure.describe(result, record, next((c for c in record.clauses if c.id == clause_id), None))
 
     def pytest_collection_finish(self, session: pytest.Session) -> None:
+        if self.revision and not self.runs:
+            raise pytest.UsageError(f"--exante-revision: no study here has a revision {self.revision}.")
         for item in session.items:
             if isinstance(item.parent, FeatureFile):
-                self.selection[item.parent.run.plan.folder].add(item.name)
+                self.selection[item.parent.run.study.folder].add(item.name)
 
     def receive(self, runs: list[tuple[str, str, list[str], str]]) -> None:
         """Take what an xdist worker did."""
@@ -100,15 +109,24 @@ class Studies:
                 for folder, record in self.records.items()
             ]
             return
+        self._refuse_vanished_studies()
         failed = any(record.fails(self.fail_on) for record in self.records.values())
         for folder, record in self.records.items():
             try:
-                if not write_reports(record, folder.reports):
+                if not write_reports(record, folder.reports, self.tag):
                     self.unwritten[folder] = "keeps the complete record of this plan and data."
             except OSError as error:
                 failed, self.unwritten[folder] = True, f"COULD NOT BE WRITTEN: {error.strerror}."
         if failed and session.exitstatus == pytest.ExitCode.OK:
             session.exitstatus = pytest.ExitCode.TESTS_FAILED
+
+    def _refuse_vanished_studies(self) -> None:
+        """A frozen study whose features were deleted has nothing to collect, and would go unnoticed."""
+        asked = {(self.config.invocation_params.dir / argument).resolve() for argument in self.config.args}
+        for root in {folder.root for folder in self.records if not self.revision}:
+            for folder in frozen_in(root) if asked & {root.resolve(), root.resolve() / "features"} else ():
+                if not folder.features and (study := load_study(folder)).changed:
+                    self.records[folder] = StudyRun(study).record(())
 
     def pytest_terminal_summary(self, terminalreporter: pytest.TerminalReporter) -> None:
         for folder, record in sorted(self.records.items()):
@@ -118,7 +136,16 @@ class Studies:
                 terminalreporter.write(line.lead, **({line.colour: True} if line.colour else {}))
                 terminalreporter.write(f"{line.rest}\n")
             where = folder.relative(folder.reports)
-            terminalreporter.line(f"{where}/ {self.unwritten.get(folder, 'has verdicts.md and verdicts.json.')}")
+            written = f"has verdicts{self.tag}.md and verdicts{self.tag}.json."
+            terminalreporter.line(f"{where}/ {self.unwritten.get(folder, written)}")
+
+
+def _has_revision(folder: StudyFolder, number: int) -> bool:
+    try:
+        freeze = read_freeze(folder)
+    except FreezeError:
+        return True  # Loading it says what is wrong.
+    return freeze is not None and number <= freeze.latest.number
 
 
 def status_of(report: pytest.TestReport) -> tuple[str, str, tuple[str, dict[str, bool]]] | None:

@@ -14,6 +14,7 @@ with declaring_into(STOCK):
         "results",
         "verdicts",
         "decisions",
+        "amendments",
         "methods",
     ):
         import_module(f"exante.steps.{_section}")

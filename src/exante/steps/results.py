@@ -21,6 +21,7 @@ _DRAWN = {"low", "high", "undefined_draws", "degenerate"}
 
 def _checked_method(outline: Outline, method: str, table: Grid | None) -> Method:
     entry = outline.vocabulary.method(method)
+    outline.methods.append(entry)
     read_options(entry.options, table, f"The {entry.name}")
     if entry.design != "no data":
         outline.current_table()

@@ -1,0 +1,64 @@
+"""The files that make up a plan, and the data files that it names, as they are now."""
+
+import re
+from collections.abc import Collection, Iterable
+from pathlib import Path, PurePosixPath, PureWindowsPath
+
+from exante.digests import content_digest
+from exante.freeze.revisions import Listing
+from exante.plan.code import imported_files
+from exante.plan.paths import expand
+from exante.plan.workspace import StudyFolder
+
+_PROMPTS = (".txt", ".md", ".j2", ".jinja", ".jinja2", ".prompt", ".tmpl")
+_DATA = (".csv", ".tsv", ".json", ".jsonl", ".ndjson", ".parquet", ".xlsx", ".zip", ".gz")
+_LITTER = re.compile(r"^\.|^~\$|~$|^(Thumbs\.db|desktop\.ini|__pycache__)$")
+"""What editors and file browsers leave in a folder."""
+
+
+def listing(root: Path, paths: Iterable[str]) -> Listing:
+    return {path: content_digest((root / path).read_bytes()) for path in sorted(paths) if (root / path).is_file()}
+
+
+def files_at(root: Path, path: str) -> list[str]:
+    """The files that are there of one that the plan names: a file, a pattern or a folder."""
+    if (root / path).is_dir():
+        return [f"{path.rstrip('/')}/{name}" for name in _files_under(root / path)]
+    return expand(root, path)
+
+
+def _files_under(folder: Path) -> list[str]:
+    found = (file.relative_to(folder) for file in folder.rglob("*") if file.is_file())
+    return sorted(file.as_posix() for file in found if not any(map(_LITTER.search, file.parts)))
+
+
+def plan_files(folder: StudyFolder, prompts: Iterable[str], data: Collection[str]) -> Listing:
+    """The prose, the features, the code and the prompts. `data` are the paths that are frozen by digest alone."""
+    root = folder.root
+    prose = [
+        f"specs/{folder.name}/{name}"
+        for name in _files_under(folder.specs)
+        if name not in ("freeze.json", "worlds.feature") and not name.startswith("revisions/")
+    ]
+    code = imported_files(root, [folder.steps, *folder.conftests])
+    private = {file for path in data for file in files_at(root, path)}
+    return listing(root, {*(set(prose) - private), *map(folder.relative, [*folder.features, *code]), *prompts})
+
+
+def is_prompt(root: Path, text: str) -> bool:
+    """Whether a file that a study's own step names is text to publish with the plan. Any other is data."""
+    path = PurePosixPath(text)
+    return path.suffix.lower() in _PROMPTS and not {"..", "external"} & set(path.parts) and _is_there(root, text)
+
+
+def could_be_path(root: Path, text: str) -> bool:
+    """Whether an argument of a study's own step names a file or folder, now or later."""
+    if not text.strip("./") or PureWindowsPath(text).anchor or "://" in text:
+        return False
+    has_suffix = text.lower().endswith((*_PROMPTS, *_DATA)) or re.fullmatch(r"\S+/\S+\.[a-zA-Z]\w{1,7}", text)
+    return (bool(has_suffix) and " " not in text) or _is_there(root, text)
+
+
+def _is_there(root: Path, text: str) -> bool:
+    # A bare word that happens to be a folder's name, such as "steps", is a label.
+    return len(text.encode()) < 250 and ((root / text).is_file() or ("/" in text and (root / text).is_dir()))

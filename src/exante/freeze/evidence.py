@@ -1,0 +1,47 @@
+"""What data had been seen by the time of a revision. That is not the author's to say, so every trace counts."""
+
+import json
+from collections import defaultdict
+from collections.abc import Collection
+from contextlib import suppress
+
+from exante.errors import FreezeError
+from exante.freeze.contents import files_at, listing
+from exante.freeze.git import Repository
+from exante.freeze.history import committed_data, committed_sightings
+from exante.freeze.revisions import Freeze, frozen_in
+from exante.freeze.sightings import read_sightings
+from exante.plan.paths import names
+from exante.plan.workspace import StudyFolder
+
+
+def seen_so_far(
+    folder: StudyFolder, freeze: Freeze | None, paths: Collection[str], repository: Repository | None
+) -> dict[str, list[str]]:
+    """For each path, the digests that it has had. `paths` are those that the coming revision names."""
+    seen: dict[str, set[str]] = defaultdict(set)
+    for revision in freeze.revisions if freeze else ():
+        for path, digests in revision.seen.items():
+            seen[path].update(digests)
+    paths = {*paths, *(path for revision in (freeze.revisions if freeze else ()) for path in revision.data)}
+    for path in paths:
+        seen[path].update(listing(folder.root, files_at(folder.root, path)).values())
+    sightings = [*read_sightings(folder), *(committed_sightings(repository, folder.name) if repository else ())]
+    for other in frozen_in(folder.root):
+        with suppress(FreezeError):
+            sightings += [sighting for sighting in read_sightings(other) if sighting.path in paths]
+    for sighting in sightings:
+        seen[sighting.path].update(sighting.files.values())
+    for path, digest in [*_in_reports(folder, paths), *(committed_data(repository, paths) if repository else ())]:
+        seen[path].add(digest)
+    return {path: sorted(digests) for path, digests in sorted(seen.items()) if digests}
+
+
+def _in_reports(folder: StudyFolder, paths: Collection[str]) -> list[tuple[str, str]]:
+    """The data of the latest runs, which may have been moved away since."""
+    found = []
+    for file in folder.reports.glob("verdicts*.json"):
+        with suppress(ValueError, KeyError, AttributeError, TypeError):
+            digests = json.loads(file.read_bytes())["data_digests"].items()
+            found += [(path, digest) for name, digest in digests if digest for path in paths if names(path, name)]
+    return found

@@ -1,0 +1,222 @@
+"""Make a revision: the first, an amendment, or the first of a successor."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+from exante.digests import is_pinned
+from exante.errors import ExanteError, FreezeError, suggest
+from exante.freeze import history, timestamps
+from exante.freeze.archive import archive_path, pack, unpack
+from exante.freeze.changes import listed
+from exante.freeze.contents import could_be_path, files_at, is_prompt, listing, plan_files
+from exante.freeze.effects import all_changes
+from exante.freeze.evidence import seen_so_far
+from exante.freeze.git import Repository
+from exante.freeze.provenance import foreign_code
+from exante.freeze.revisions import (
+    Change,
+    Freeze,
+    Listing,
+    Predecessor,
+    Revision,
+    content_id,
+    frozen_in,
+    read_freeze,
+    successor_of,
+)
+from exante.freeze.sightings import expected_data, read_sightings
+from exante.plan.code import is_stock
+from exante.plan.lineage import own_arguments
+from exante.plan.options import REQUIRED
+from exante.plan.plan import Plan
+from exante.plan.workspace import StudyFolder
+from exante.versions import versions
+from exante.writing import write_whole
+
+Loader = Callable[..., Plan]
+
+
+@dataclass
+class Reviser:
+    folder: StudyFolder
+    load: Loader
+    """Parses and lints a study."""
+    timestamp: str | None = None
+
+    def freeze(self, supersedes: str | None) -> Freeze:
+        folder, repository = self.folder, Repository.around(self.folder.root)
+        if folder.freeze.exists():
+            raise FreezeError(
+                f'{folder.name} is already frozen. To change it: exante amend {folder.name} --reason "WHY"'
+            )
+        self._refuse_a_lost_revision(repository, Freeze(folder.name, [], []))
+        plan = _linted(self.load(folder))
+        revision = self._revision(plan, None, repository)
+        if supersedes is not None:
+            revision = self._succeeding(revision, plan, StudyFolder(folder.root, supersedes), repository)
+        return self._write(Freeze(folder.name, [], []), revision)
+
+    def amend(self, reason: str) -> Freeze:
+        folder, repository = self.folder, Repository.around(self.folder.root)
+        if (freeze := read_freeze(folder)) is None:
+            raise FreezeError(
+                f"{folder.name} is a draft, and can be edited freely. To freeze it: exante freeze {folder.name}"
+            )
+        if successor := successor_of(folder, freeze):
+            raise FreezeError(f"{folder.name} is retired, since {successor} supersedes it. Amend that study.")
+        if freeze.latest.policy == "none":
+            raise FreezeError(
+                f"The plan of {folder.name} allows no amendment. Copy it under a new name, and run: "
+                f"exante freeze NEW --supersedes {folder.name}"
+            )
+        if not reason.strip():
+            raise FreezeError("An amendment needs its reason, for reviewers to read. Say what changed, and why.")
+        self._refuse_a_lost_revision(repository, freeze)
+        old, plan = self._old_plan(folder, freeze), self.load(folder, frozen=True)
+        # What only a newer exante objects to need not be mended, for that would make its clause post hoc.
+        _linted(plan, tolerated={warning.cause for warning in old.warnings})
+        revision = self._revision(plan, freeze, repository)
+        before = {path: expected_data(freeze, read_sightings(folder), path) for path in freeze.latest.data}
+        if revision.files == freeze.latest.files and not any(
+            len(was) > 1 or (was and revision.data.get(path) != was[0]) for path, was in before.items()
+        ):
+            raise FreezeError(f"Nothing in {folder.name} differs from revision {freeze.latest.number}. Edit it first.")
+        update = {"reason": reason.strip(), "changes": all_changes(old, plan, freeze.latest.files, revision.files)}
+        return self._write(
+            freeze,
+            (_restarted(revision, freeze) if freeze.latest.policy == "restart" else revision).model_copy(update=update),
+        )
+
+    def _refuse_a_lost_revision(self, repository: Repository | None, freeze: Freeze) -> None:
+        path = self.folder.relative(self.folder.freeze)
+        committed = history.committed(repository) if repository else {}
+        present = history.items_in(freeze.study, path, freeze.as_bytes())
+        for item in history.lost(repository, committed, present) if repository else ():
+            if item.path == path:
+                version = committed[item][-1]
+                raise FreezeError(
+                    f"{self.folder.name} has lost {item.name}, which was committed. Restore it, and then amend: "
+                    f"git checkout {version.commit[:12]} -- {path} specs/{self.folder.name}/revisions"
+                )
+
+    def _old_plan(self, folder: StudyFolder, freeze: Freeze) -> Plan:
+        with TemporaryDirectory() as scratch:
+            return self.load(unpack(folder, freeze.latest, Path(scratch)), frozen=True)
+
+    def _revision(self, plan: Plan, freeze: Freeze | None, repository: Repository | None) -> Revision:
+        folder, root = self.folder, self.folder.root
+        arguments = {text for outline in plan.outlines.values() for text in own_arguments(outline)} - plan.files.keys()
+        prompts = {text for text in arguments if is_prompt(root, text)}
+        paths = sorted({*plan.files, *(text for text in arguments - prompts if could_be_path(root, text))})
+        files = plan_files(folder, prompts, paths)
+        for violation in foreign_code(plan, files):
+            raise violation
+        pinned = {path: file.sha256 for path, file in plan.files.items() if file.sha256}
+        for path, sha256 in pinned.items():
+            if (root / path).is_file() and not is_pinned(root / path, sha256):
+                raise FreezeError(
+                    f"{path} is not the file that the plan pins. Correct the digest, or fetch the file again."
+                )
+        data = {path: self._data_at(path, freeze, pinned) for path in paths}
+        seen = seen_so_far(folder, freeze, paths, repository)
+        seen |= {path: sorted({*seen.get(path, ()), sha256}) for path, sha256 in pinned.items()}
+        parent = freeze.latest if freeze else None
+        return Revision(
+            number=parent.number + 1 if parent else 1,
+            id=content_id(parent.id if parent else None, files, data),
+            parent=parent.id if parent else None,
+            time=datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ"),
+            files=files,
+            data=data,
+            pinned=pinned,
+            seen=seen,
+            void=parent.void if parent else [],
+            clauses=[listed(clause) for clause in plan.study.clauses],
+            policy=plan.policy,
+            defaults=_defaults(plan, parent),
+            versions=versions(),
+            timestamped=self.timestamp is not None,
+        )
+
+    def _data_at(self, path: str, freeze: Freeze | None, pinned: Listing) -> Listing:
+        """What is there now. Data that is absent is still what it was."""
+        present = listing(self.folder.root, files_at(self.folder.root, path))
+        if not (freeze and any(path in revision.data for revision in freeze.revisions)) or path in pinned:
+            return present
+        present = {file: digest for file, digest in present.items() if digest not in freeze.latest.void}
+        expected = expected_data(freeze, read_sightings(self.folder), path)
+        if not present and len(expected) > 1:
+            raise FreezeError(
+                f"{path} has been seen with different contents, and is absent. Put the one that counts there."
+            )
+        return present or next(iter(expected), {})
+
+    def _succeeding(self, revision: Revision, plan: Plan, old: StudyFolder, repository: Repository | None) -> Revision:
+        if (freeze := read_freeze(old)) is None:
+            known = [folder.name for folder in frozen_in(old.root)]
+            raise FreezeError(f'There is no frozen study "{old.name}" to supersede. {suggest(old.name, known)}')
+        if successor := successor_of(old, freeze):
+            raise FreezeError(f"{successor} already supersedes {old.name}. Supersede that one.")
+        theirs = seen_so_far(old, freeze, (), repository)
+        seen = {
+            path: sorted({*theirs.get(path, ()), *revision.seen.get(path, ())}) for path in {**theirs, **revision.seen}
+        }
+        changes = {
+            c.clause.id: c for c in all_changes(self._old_plan(old, freeze), plan, freeze.latest.files, revision.files)
+        }
+        # A clause that was amended late does not become confirmatory under a new name.
+        for earlier in (r for r in freeze.revisions if r.seen):
+            for clause in (c for c in revision.clauses if any(c.id == change.clause.id for change in earlier.changes)):
+                changes.setdefault(
+                    clause.id, Change(clause=clause, what="affected", why="it stands as it was amended there")
+                )
+        before = Predecessor(study=old.name, seal=freeze.latest.seal)
+        return revision.model_copy(update={"seen": seen, "changes": list(changes.values()), "supersedes": before})
+
+    def _write(self, before: Freeze, revision: Revision) -> Freeze:
+        """freeze.json comes last, so that an interrupted freeze is no freeze."""
+        freeze = before.extended(revision)
+        if self.timestamp is not None:
+            token = timestamps.request_token(self.timestamp, freeze.latest.seal)
+            write_whole(timestamps.token_path(self.folder, revision.number), token)
+        write_whole(archive_path(self.folder, revision.number), pack(self.folder, revision))
+        write_whole(self.folder.freeze, freeze.as_bytes())
+        return freeze
+
+
+def _linted(plan: Plan, tolerated: set[str] | None = None) -> Plan:
+    if problems := [*plan.problems, *(w for w in plan.warnings if w.cause not in (tolerated or ()))]:
+        raise ExanteError(
+            "\n".join([*map(str, problems), f"{plan.study.name} is not frozen. Mend those errors first."])
+        )
+    return plan
+
+
+def _restarted(revision: Revision, freeze: Freeze) -> Revision:
+    """What came after the first freeze is evidence, and no longer counts. What was frozen with it is input."""
+    first = freeze.revisions[0]
+    inputs = {*revision.pinned, *(path for path, files in first.data.items() if files)}
+    kept = {digest for path in inputs for digest in revision.seen.get(path, ())}
+    data = {path: files if path in inputs else {} for path, files in revision.data.items()}
+    void = sorted({digest for digests in revision.seen.values() for digest in digests} - kept)
+    return revision.model_copy(
+        update={"data": data, "void": void, "id": content_id(revision.parent, revision.files, data)}
+    )
+
+
+def _defaults(plan: Plan, parent: Revision | None) -> dict[str, dict[str, Any]]:
+    """An amendment keeps the defaults that were frozen, whatever exante's have become."""
+    found = {}
+    for method in (method for outline in plan.outlines.values() for method in outline.methods):
+        defaults = {name: option.default for name, option in method.options.items() if option.default is not REQUIRED}
+        plain = {
+            name: v if isinstance(v, str | int | float | None) or v == () else repr(v) for name, v in defaults.items()
+        }
+        found[method.name] = plain | (
+            parent.defaults.get(method.name, {}) if parent and is_stock(method.function) else {}
+        )
+    return dict(sorted(found.items()))

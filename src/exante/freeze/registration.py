@@ -1,0 +1,143 @@
+"""What an intact freeze means for a run: which data counts, how each clause is labelled, and what gets pinned."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from exante.errors import EvidenceMissingError, FreezeError
+from exante.freeze.contents import files_at, listing
+from exante.freeze.revisions import Change, Freeze, Listing, Revision
+from exante.freeze.sightings import Sighting, expected_data, write_sighting
+from exante.plan.lineage import computed_from, loaded_paths, own_arguments
+from exante.plan.outline import Outline
+from exante.plan.workspace import StudyFolder
+
+
+@dataclass
+class Labels:
+    post_hoc: bool = False
+    retrospective: bool = False
+    notes: list[str] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+
+
+@dataclass
+class Registration:
+    folder: StudyFolder
+    """In the workspace, even if an earlier revision is executed from elsewhere."""
+    freeze: Freeze
+    revision: Revision
+    """The one that is executed."""
+    sightings: list[Sighting]
+    successor: str | None = None
+    is_replay: bool = False
+    """Whether the revision was asked for by its number."""
+
+    @property
+    def history(self) -> list[Revision]:
+        return self.freeze.revisions[: self.revision.number]
+
+    @cached_property
+    def present(self) -> dict[str, Listing]:
+        root = self.folder.root
+        return {path: listing(root, files_at(root, path)) for path in self.revision.data}
+
+    def paths_of(self, outline: Outline) -> list[str]:
+        """The data that a clause is computed from."""
+        named = {path for source in computed_from(outline) for path in loaded_paths(source) | own_arguments(source)}
+        return sorted(named & self.revision.data.keys())
+
+    def require_evidence(self, outline: Outline) -> None:
+        """Raise if the clause must not run on what is there."""
+        if self.successor and not self.is_replay:
+            raise EvidenceMissingError(
+                f"{self.successor} supersedes this study. To execute it, add: --exante-revision {self.revision.number}"
+            )
+        for path in sorted((loaded_paths(outline) | own_arguments(outline)) & self.revision.data.keys()):
+            present, expected = self.present[path], expected_data(self.freeze, self.sightings, path)
+            if old := [file for file, digest in present.items() if digest in self.revision.void]:
+                raise EvidenceMissingError(
+                    f"{old[0]} is from before the restart, and no longer counts. Collect it anew."
+                )
+            absent = [file for files in expected for file in files if file not in present]
+            # A table that is wholly absent has its own message, which says how to fetch it.
+            if absent and (present or path not in loaded_paths(outline)):
+                raise EvidenceMissingError(f"{absent[0]} is not there. Put the file there.")
+
+    def sight(self, outline: Outline) -> None:
+        """Pin the data that came after the freeze, and that a hypothesis has now been computed from."""
+        for path in self.paths_of(outline):
+            files = self.present[path]
+            if files and path not in self.revision.pinned and not expected_data(self.freeze, self.sightings, path):
+                sighting = Sighting(path=path, files=files, revision=self.freeze.latest.number)
+                try:
+                    write_sighting(self.folder, sighting)
+                except OSError as error:
+                    where = self.folder.relative(self.folder.seen)
+                    raise FreezeError(
+                        f"{path} must be pinned in {where}/, which cannot be written: {error.strerror}."
+                    ) from None
+                self.sightings.append(sighting)
+
+    def origin(self, path: str) -> str | None:
+        """When a path's data was first known to exante. None if it is not yet."""
+        for revision in self.history:
+            if self._was_there(path, revision):
+                return "there at the freeze" if revision.number == 1 else "first seen by exante after the freeze"
+        return "first seen by exante after the freeze" if self.present[path] else None
+
+    def labels(self, outline: Outline) -> Labels:
+        labels, paths, since = Labels(), self.paths_of(outline), self.history[0]
+        # Data that is written in the plan has always been seen.
+        is_written = not paths and any(source.definitions for source in computed_from(outline))
+        for revision in self.history:
+            change = next((c for c in revision.changes if c.clause.id == outline.clause.id), None)
+            has_restarted = self._restarts(revision) and not all(self._was_there(path, revision) for path in paths)
+            if has_restarted:
+                labels.post_hoc, labels.warnings = False, []
+            if change and change.what != "removed":
+                since, late = revision, not has_restarted and (is_written or self._came_late(revision, paths))
+                labels.post_hoc |= late
+                labels.notes.append(_told(change, revision, late))
+            if revision.number > 1 and not has_restarted:
+                labels.warnings += [
+                    f"{path} changed after it had been seen. Revision {revision.number} gives the reason."
+                    for path in paths
+                    if self._was_replaced(path, revision)
+                ]
+        if self.revision is not self.freeze.latest:
+            frozen = {path: self.revision.data[path] for path in paths if self.revision.data[path]}
+            labels.warnings += [
+                f"{p} is not as it was at this revision." for p in frozen if self.present[p] not in ({}, frozen[p])
+            ]
+        labels.retrospective = is_written or (bool(paths) and all(self._was_there(path, since) for path in paths))
+        return labels
+
+    def _restarts(self, revision: Revision) -> bool:
+        return revision.number > 1 and self.history[revision.number - 2].policy == "restart"
+
+    def _was_there(self, path: str, revision: Revision) -> bool:
+        """Whether the data existed when the revision was made, under this path or another."""
+        seen = {digest for digests in revision.seen.values() for digest in digests} - set(revision.void)
+        known = path in revision.pinned or bool(seen & {*revision.seen.get(path, ()), *self.present[path].values()})
+        return known or any(
+            s.path == path and s.revision < revision.number and not self._restarts(revision) for s in self.sightings
+        )
+
+    def _came_late(self, revision: Revision, paths: list[str]) -> bool:
+        if revision.supersedes:
+            return not paths or any(self._was_there(path, revision) for path in paths)
+        return bool(revision.seen) or any(sighting.revision < revision.number for sighting in self.sightings)
+
+    def _was_replaced(self, path: str, revision: Revision) -> bool:
+        before = self.history[revision.number - 2]
+        earlier = [
+            before.data.get(path),
+            *(s.files for s in self.sightings if (s.path, s.revision) == (path, before.number)),
+        ]
+        return any(files and files != revision.data.get(path, files) for files in earlier)
+
+
+def _told(change: Change, revision: Revision, late: bool) -> str:
+    where = f"Since {revision.supersedes.study}" if revision.supersedes else f"In revision {revision.number}"
+    what = change.why or f"it was {change.what}"
+    return f"{where} {what}, {'after' if late else 'before'} its evidence was seen."

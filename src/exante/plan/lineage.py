@@ -1,0 +1,62 @@
+"""What a clause rests on: earlier clauses, data files and the study's own code."""
+
+import re
+
+from exante.plan.code import is_stock
+from exante.plan.outline import Outline
+from exante.plan.study import NEVER_BLOCKED
+
+
+def _sources(outline: Outline) -> set[str]:
+    """The clauses that it takes results or shaped tables from. One that merely loads a file is none."""
+    unseen = {name for name, earlier in outline.earlier.items() if earlier.opaque and outline.unseen_tables}
+    return (outline.needs | outline.shaped_by | unseen) - {outline.clause.id}
+
+
+def computed_from(outline: Outline) -> list[Outline]:
+    """The clause, and its sources at any depth."""
+    wanted, found = _sources(outline), [outline]
+    for name, earlier in reversed(outline.earlier.items()):
+        if name in wanted:
+            wanted |= _sources(earlier)
+            found.append(earlier)
+    return found
+
+
+def upstream(outline: Outline) -> list[str]:
+    """Its sources, and the gates and stopping rules that can block it, in their order."""
+    clause, sources = outline.clause, _sources(outline)
+    can_be_blocked = clause.kind not in NEVER_BLOCKED
+    return [
+        n
+        for n, earlier in outline.earlier.items()
+        if n in sources or (can_be_blocked and earlier.clause.watches(clause))
+    ]
+
+
+def loaded_paths(outline: Outline) -> set[str]:
+    return {bound.named["path"] for bound in outline.definitions.values() if "path" in bound.named}
+
+
+def has_own_code(outline: Outline) -> bool:
+    functions = [
+        *(bound.sentence.function for bound in outline.steps),
+        *(method.function for method in outline.methods),
+    ]
+    return not all(map(is_stock, functions))
+
+
+def own_arguments(outline: Outline) -> set[str]:
+    """The texts that the plan hands to the study's own code. Any of them may name a file."""
+    if not has_own_code(outline):
+        return set()
+    own = [bound for bound in outline.steps if not is_stock(bound.sentence.function)]
+    texts = {
+        text
+        for bound in own
+        for text in (*bound.values, *re.findall(r'"([^"]+)"', bound.step.text))
+        if isinstance(text, str)
+    }
+    with_tables = [*own, *(b for b in outline.steps if "method" in b.named)]
+    with_tables += [bound for bound in outline.definitions.values() if "path" not in bound.named]
+    return texts | {cell for bound in with_tables for row in bound.step.table or () for cell in row}

@@ -1,0 +1,30 @@
+"""What `exante freeze` and `amend` print."""
+
+from collections.abc import Iterator
+
+from exante.errors import counted
+from exante.freeze.comparison import file_changes
+from exante.freeze.registration import Registration
+from exante.plan.plan import Plan
+
+
+def revision_made(registration: Registration, plan: Plan) -> Iterator[str]:
+    folder, revision = registration.folder, registration.revision
+    yield f"{folder.name}: revision {revision.number} is frozen, as {revision.id[:12]}."
+    yield f"  {counted(len(revision.clauses), 'clause')} and {counted(len(revision.files), 'file')}"
+    if revision.number > 1:
+        edits = file_changes(registration.history[-2].files, revision.files)
+        yield from (f"  {path} {what}" for path, what in edits.items())
+    for change in revision.changes:
+        yield f"  {change.clause.id} {change.what}" + (f": {change.why}" if change.why else "")
+        yield from (f"    {line}" for line in change.lines)
+    for path, files in revision.data.items():
+        if files or path in revision.pinned:
+            yield f"  {path} is frozen by its digest"
+        else:
+            yield f"  {path} is still to come" + (", and has been seen before" if path in revision.seen else "")
+    if revision.supersedes:
+        yield f"  {revision.supersedes.study} is retired"
+    if late := [name for name, outline in plan.outlines.items() if registration.labels(outline).post_hoc]:
+        yield f"  Post hoc, since evidence had been seen: {', '.join(late)}"
+    yield f"Commit specs/{folder.name}/ with the plan. Its revisions/{revision.number}.zip is ready for a registry."

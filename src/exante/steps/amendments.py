@@ -1,0 +1,30 @@
+"""Amendments"""
+
+from exante.errors import PlanError
+from exante.plan.outline import Outline, outlined_by
+from exante.plan.vocabulary import then
+from exante.run.clause import RunningClause
+
+
+def _outline_policy(outline: Outline, policy: str) -> None:
+    outline.only_in("scope")
+    if any(other.policy for other in (*outline.earlier.values(), outline)):
+        raise PlanError("The plan already has a policy on amendments. Keep one.")
+    outline.policy = policy
+
+
+@then("the study carries on after an amendment", policy="carry on")
+@then("an amendment restarts the study", policy="restart")
+@then("no amendment is allowed", policy="none")
+@outlined_by(_outline_policy)
+def state_policy(clause: RunningClause, policy: str) -> None:
+    """Say what `exante amend` does. By default the study carries on, and what changed after a look is post hoc.
+
+    After a restart, evidence that came since the freeze no longer counts. With no amendment, only a new study that
+    supersedes this one can change the plan.
+
+    Example:
+        @scope
+        Then no amendment is allowed
+    """
+    clause.record.reason = next(step.text for step in clause.outline.clause.steps if step.place == clause.place)
