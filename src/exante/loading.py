@@ -80,10 +80,9 @@ def _load_frozen(loaded: Loaded, freeze: Freeze, number: int | None) -> list[Exa
     folder, revision = loaded.folder, freeze.revisions[(number or 0) - 1]
     successor, sightings = successor_of(folder, freeze), read_sightings(folder)
     registration = loaded.registration = Registration(folder, freeze, revision, sightings, successor, bool(number))
-    if number is None and not successor:
-        differences = plan_differences(folder, revision) + data_differences(folder, freeze, sightings, revision.data)
-    else:
-        differences = data_differences(folder, freeze, sightings, revision.data) if number else []
+    differences = [] if number or successor else plan_differences(folder, revision)
+    if number or not successor:
+        differences += data_differences(freeze, sightings, registration.present)
     if differences:
         return [FreezeError(text) for text in (*differences, way_out(freeze))]
     if number or successor:

@@ -6,6 +6,10 @@ import zipfile
 
 import pytest
 
+from exante.loading import load_study
+from exante.plan.workspace import StudyFolder
+from exante.run.study import run_study
+
 ZIP = "specs/study/revisions/1.zip"
 
 
@@ -150,3 +154,10 @@ def test_a_freeze_from_a_later_exante_is_not_taken_for_an_edit(looked):
     looked.edit("specs/study/freeze.json", '"format": 1', '"format": 2')
     assert "Upgrade it" in looked.workspace.record().refused[0]
     assert looked.check() == 2
+
+
+def test_data_that_changes_after_it_was_checked_is_not_used(looked):
+    study = load_study(StudyFolder(looked.root, "study"))
+    looked.collect("1\n1\n1\n1\n")
+    gate, hypothesis, _ = run_study(study).clauses
+    assert ("changed while the study was running" in gate.reason, hypothesis.verdict) == (True, "blocked")

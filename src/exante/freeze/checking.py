@@ -8,6 +8,7 @@ from exante.errors import CannotTellError, FreezeError
 from exante.freeze import history
 from exante.freeze.archive import read_archive
 from exante.freeze.comparison import data_differences, plan_differences, way_out
+from exante.freeze.contents import data_at
 from exante.freeze.git import Repository, Version
 from exante.freeze.revisions import frozen_in, read_freeze, successor_of
 from exante.freeze.sightings import read_sightings
@@ -58,7 +59,9 @@ def _check_files(folder: StudyFolder, finding: Finding, authority: Path | None) 
     finding.state = f"intact, revision {latest.number} ({latest.id[:12]})"
     if successor := successor_of(folder, freeze):
         finding.state += f", superseded by {successor}"
-    elif differences := plan_differences(folder, latest) + data_differences(folder, freeze, sightings, latest.data):
+    elif differences := plan_differences(folder, latest) + data_differences(
+        freeze, sightings, data_at(folder.root, latest.data)
+    ):
         finding.faults += [*differences, way_out(freeze)]
     if before := freeze.revisions[0].supersedes:
         old = read_freeze(StudyFolder(folder.root, before.study))

@@ -1,13 +1,13 @@
 """Compare a study as it is now with its freeze."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from exante.errors import FreezeError
 from exante.freeze.archive import unpack
 from exante.freeze.changes import changes_in_text
-from exante.freeze.contents import files_at, listing, plan_files
+from exante.freeze.contents import plan_files
 from exante.freeze.revisions import Freeze, Listing, Revision, read_freeze
 from exante.freeze.sightings import Sighting, expected_data
 from exante.plan.workspace import StudyFolder
@@ -57,16 +57,16 @@ def _clause_differences(folder: StudyFolder, revision: Revision) -> Iterator[str
         yield "\n".join([f"{change.clause.id} was {change.what}.", *(f"  {line}" for line in change.lines)])
 
 
-def data_differences(folder: StudyFolder, freeze: Freeze, sightings: list[Sighting], paths: Iterable[str]) -> list[str]:
+def data_differences(freeze: Freeze, sightings: list[Sighting], present: dict[str, Listing]) -> list[str]:
     """Data that is not as it was frozen or first seen. A file that is absent is no difference."""
     found = []
-    for path in paths:
+    for path, files in present.items():
         expected = expected_data(freeze, sightings, path)
         when = "it was first seen" if any(s.files in expected for s in sightings) else "the freeze"
         if len(expected) > 1:
             found.append(f"{path} has been seen with {len(expected)} different contents.")
         elif expected:
-            changed = file_changes(expected[0], listing(folder.root, files_at(folder.root, path)))
+            changed = file_changes(expected[0], files)
             found += [f"{file} {what} after {when}." for file, what in changed.items() if what != "was deleted"]
     return found
 

@@ -27,6 +27,10 @@ def files_at(root: Path, path: str) -> list[str]:
     return expand(root, path)
 
 
+def data_at(root: Path, paths: Iterable[str]) -> dict[str, Listing]:
+    return {path: listing(root, files_at(root, path)) for path in paths}
+
+
 def _files_under(folder: Path) -> list[str]:
     found = (file.relative_to(folder) for file in folder.rglob("*") if file.is_file())
     return sorted(file.as_posix() for file in found if not any(map(_LITTER.search, file.parts)))

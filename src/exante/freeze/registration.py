@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from exante.errors import EvidenceMissingError, FreezeError
-from exante.freeze.contents import files_at, listing
+from exante.freeze.contents import data_at
 from exante.freeze.revisions import Change, Freeze, Listing, Revision
 from exante.freeze.sightings import Sighting, expected_data, write_sighting
 from exante.plan.lineage import computed_from, loaded_paths, own_arguments
@@ -38,8 +38,7 @@ class Registration:
 
     @cached_property
     def present(self) -> dict[str, Listing]:
-        root = self.folder.root
-        return {path: listing(root, files_at(root, path)) for path in self.revision.data}
+        return data_at(self.folder.root, self.revision.data)
 
     def paths_of(self, outline: Outline) -> list[str]:
         """The data that a clause is computed from."""

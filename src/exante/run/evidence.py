@@ -1,6 +1,6 @@
 """The data files that a plan names: whether they are there, whether they are the pinned ones, and their rows."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from difflib import get_close_matches
 from functools import cached_property
 from pathlib import Path
@@ -22,16 +22,27 @@ class Evidence:
     root: Path
     files: dict[str, DataFile]
     has_read: bool = False
+    expected: dict[str, str] = field(default_factory=dict)
+    """The digests that were checked against the freeze, by file."""
+    _digests: dict[str, str] = field(default_factory=dict)
 
     def read(self, name: str, path: str, layout: Layout) -> Reading:
         self.require(path)
-        reading = self._read_each(name, path, layout) if is_pattern(path) else read_table(name, self.root, path, layout)
+        reading = self._read_each(name, path, layout) if is_pattern(path) else self._read_file(name, path, layout)
         self.has_read = True
+        return reading
+
+    def _read_file(self, name: str, file: str, layout: Layout) -> Reading:
+        reading = read_table(name, self.root, file, layout)
+        assert reading.digest
+        if self.expected.get(file, reading.digest) != reading.digest:
+            raise DataError(f"{file} changed while the study was running. Run it again.")
+        self._digests[file] = reading.digest
         return reading
 
     def _read_each(self, name: str, pattern: str, layout: Layout) -> Reading:
         files = expand(self.root, pattern)
-        readings = [read_table(file, self.root, file, layout) for file in files]
+        readings = [self._read_file(file, file, layout) for file in files]
         table, notes = stack(name, [_labelled(r.table, columns_from(pattern, r.table.name)) for r in readings])
         found = f"{pattern} matches {counted(len(files), 'file')}: {quoted(files)}."
         notes = [found, *(note for reading in readings for note in reading.notes), *notes]
@@ -76,7 +87,8 @@ class Evidence:
     def digests(self) -> dict[str, str | None]:
         """By file. A path that has no file is listed as it is written, with None."""
         found = {path: expand(self.root, path) for path in self.files}
-        digests = {file: content_digest((self.root / file).read_bytes()) for files in found.values() for file in files}
+        unread = (file for files in found.values() for file in files if file not in self._digests)
+        digests = self._digests | {file: content_digest((self.root / file).read_bytes()) for file in unread}
         return {path: digests.get(path) for path in sorted([*digests, *(path for path in found if not found[path])])}
 
 

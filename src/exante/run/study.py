@@ -21,7 +21,9 @@ from exante.versions import versions
 class StudyRun:
     def __init__(self, study: Loaded) -> None:
         self.study, self.plan = study, study.plan
-        self._store = Store(Evidence(self.plan.folder.root, self.plan.files))
+        present = study.registration.present.values() if study.registration else ()
+        checked = {file: digest for files in present for file, digest in files.items()}
+        self._store = Store(Evidence(self.plan.folder.root, self.plan.files, expected=checked))
         self._done: dict[str, RunningClause] = {}
 
     def verdict_of(self, clause_id: str) -> ClauseRecord:

@@ -4,11 +4,12 @@ import codecs
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path, PurePosixPath
 
 import polars as pl
 
+from exante.digests import content_digest
 from exante.errors import DataError, PlanError, counted, quoted
 from exante.plan.paths import is_pattern
 from exante.tables import delimited, parquet, records, strays, workbook
@@ -54,6 +55,8 @@ class Reading:
     """What was skipped."""
     warnings: list[str] = field(default_factory=list)
     """What was read as data, and may not be."""
+    digest: str | None = None
+    """Of the file, as it was read."""
 
 
 @dataclass
@@ -96,7 +99,7 @@ def read_table(name: str, root: Path, path: str, layout: Layout) -> Reading:
     except OSError as error:
         raise DataError(f"{path} cannot be opened ({error.strerror}). Close it elsewhere, or allow reading.") from None
     try:
-        return _finish(name, path, _read_cells(content, path, layout), layout)
+        return replace(_finish(name, path, _read_cells(content, path, layout), layout), digest=content_digest(content))
     except RecursionError:
         raise DataError(f"{path} is nested too deeply. Flatten it.") from None
 

@@ -2,7 +2,6 @@
 
 import ast
 
-import numpy as np
 import polars as pl
 
 from exante.plan.expressions import function_of
@@ -28,11 +27,15 @@ def reduce_cases(call: ast.Call, cases: pl.DataFrame, groups: pl.DataFrame) -> t
     function, cause = function_of(call), None
     aggregation = function.compute(pl.col(WEIGHT), pl.col(VALUE), **settings_of(call)).alias(VALUE)
     keys = [GROUP, DRAW] if DRAW in groups else [GROUP]
-    if function.name in TAKE_SORTED:
-        cases = cases[np.argsort(cases[VALUE].to_numpy())]
     columns = aggregation, pl.col(UNDEFINED).any()
-    if 0 < groups.height * _ROWS_WORTH_A_QUERY < cases.height:
+    is_large, needs_order = 0 < groups.height * _ROWS_WORTH_A_QUERY < cases.height, function.name in TAKE_SORTED
+    # Where every row counts the same, the values can be sorted apart from their weights.
+    sorts_apart = needs_order and is_large and cases[WEIGHT].min() == cases[WEIGHT].max()
+    if needs_order and not sorts_apart:
+        cases = cases.sort(VALUE)
+    if is_large:
         parts = cases.partition_by(keys) if groups.height > 1 else [cases]
+        parts = [part.with_columns(part[VALUE].sort()) for part in parts] if sorts_apart else parts
         reduced = pl.concat(part.lazy().select(pl.col(keys).first(), *columns) for part in parts).collect(
             engine="in-memory"
         )
