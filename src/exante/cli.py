@@ -172,14 +172,14 @@ def check(base: str | None, allow_amendments: bool, timestamp_ca: Path | None) -
     from exante.freeze import checking
     from exante.report.checks import checked
 
-    here = Path.cwd()
-    # With every study deleted there may be no features/, and git still has something to say.
-    root = next(
-        (f for f in (here, *here.parents) if any((f / n).exists() for n in ("features", "specs", ".git"))), here
-    )
     if timestamp_ca and not timestamp_ca.is_file():
         print(f"Cannot tell: {timestamp_ca} is not there. Give --timestamp-ca a PEM file.")
         return 2
-    found = checking.check(root, base, allow_amendments=allow_amendments, authority=timestamp_ca)
-    print("\n".join(checked(found)))
-    return found.status
+    statuses = set()
+    for root in checking.workspaces_at(Path.cwd()):
+        found = checking.check(root, base, allow_amendments=allow_amendments, authority=timestamp_ca)
+        if not Path.cwd().is_relative_to(root):
+            print(f"In {root.relative_to(Path.cwd()) if root.is_relative_to(Path.cwd()) else root.name}/")
+        print("\n".join(checked(found)))
+        statuses.add(found.status)
+    return 1 if 1 in statuses else max(statuses)

@@ -10,6 +10,7 @@ from tempfile import TemporaryDirectory
 from exante.errors import ExanteError, FreezeError
 from exante.freeze.archive import unpack
 from exante.freeze.comparison import data_differences, plan_differences, way_out
+from exante.freeze.evidence import traces
 from exante.freeze.provenance import foreign_code
 from exante.freeze.registration import Registration
 from exante.freeze.revisions import Freeze, read_freeze, successor_of
@@ -78,11 +79,12 @@ def load_study(folder: StudyFolder, number: int | None = None) -> Loaded:
 
 def _load_frozen(loaded: Loaded, freeze: Freeze, number: int | None) -> list[ExanteError]:
     folder, revision = loaded.folder, freeze.revisions[(number or 0) - 1]
-    successor, sightings = successor_of(folder, freeze), read_sightings(folder)
+    successor, sightings = successor_of(folder, freeze), read_sightings(folder, freeze)
     registration = loaded.registration = Registration(folder, freeze, revision, sightings, successor, bool(number))
     differences = [] if number or successor else plan_differences(folder, revision)
     if number or not successor:
-        differences += data_differences(freeze, sightings, registration.present)
+        registration.traces = traces(folder, freeze, sightings, registration.present)
+        differences += data_differences(freeze, [*sightings, *registration.traces], registration.present)
     if differences:
         return [FreezeError(text) for text in (*differences, way_out(freeze))]
     if number or successor:

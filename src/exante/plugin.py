@@ -39,7 +39,12 @@ def pytest_configure(config: pytest.Config) -> None:
 
 
 def pytest_collect_file(file_path: Path, parent: pytest.Collector) -> pytest.Collector | None:
-    if file_path.suffix == ".feature" and (folder := folder_of(file_path)) and folder.is_study():
+    if (
+        file_path.suffix == ".feature"
+        and (folder := folder_of(file_path))
+        and file_path in folder.features
+        and folder.is_study()
+    ):
         return _studies(parent.config).collector(folder, file_path, parent)
     return None
 

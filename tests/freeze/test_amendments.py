@@ -1,3 +1,5 @@
+import hashlib
+
 import pytest
 
 POLICY = "@scope\nScenario: S1 Amendments\nThen {}\n"
@@ -226,3 +228,79 @@ def test_a_plan_that_allows_no_amendment_can_be_superseded(lab, data, late):
 def test_a_plan_has_one_policy(workspace):
     both = POLICY.format("no amendment is allowed\nAnd an amendment restarts the study")
     assert "already has a policy" in workspace.lint(both)[0]
+
+
+def test_restarts_cannot_be_adopted_after_a_look(looked):
+    looked.add(POLICY.format("an amendment restarts the study"))
+    assert "too late to adopt restarts" in looked.exante("amend", "study", "--reason", "Why")[1]
+
+
+def test_restarts_can_be_adopted_before_one(lab):
+    lab.freeze()
+    lab.add(POLICY.format("an amendment restarts the study"))
+    assert "S1 added" in lab.amend()
+
+
+def test_a_table_added_beside_old_data_is_no_restart(lab):
+    lab.add(POLICY.format("an amendment restarts the study"))
+    lab.collect()
+    lab.freeze()
+    lab.edit(lab.FEATURE, "H1 Most pass\n", 'H1 Most pass\nGiven the table "z" from "z.csv"\nAnd the table "t"\n')
+    lab.amend()
+    lab.workspace.write("z.csv", "a\n1\n")
+    assert lab.post_hoc() == ["H1"]
+
+
+def test_voided_data_stays_void_and_running_the_original_does_not_pin_it(lab):
+    lab.add(POLICY.format("an amendment restarts the study"))
+    lab.freeze()
+    lab.collect()
+    lab.workspace.run()
+    lab.loosen()
+    lab.amend()
+    digest = hashlib.sha256((lab.root / lab.DATA).read_bytes()).hexdigest()
+    lab.add(f'@description\nScenario: D1 x\nGiven the table "u" from "{lab.DATA}"\n| sha256 | {digest} |\n')
+    lab.amend()
+    assert lab.workspace.verdicts()["H1"] == "not run"
+    lab.edit(lab.FEATURE, f"| sha256 | {digest} |\n", "")
+    lab.amend()
+    assert lab.workspace.pytest("features/", "--exante-revision", "1").returncode == 0
+    lab.collect("1\n1\n1\n0\n")
+    assert lab.workspace.verdicts()["H1"] == "confirmed"
+
+
+def test_a_successor_says_that_its_data_had_been_otherwise(looked):
+    looked.collect("1\n0\n1\n0\n1\n1\n1\n")
+    text = (looked.root / looked.FEATURE).read_text()
+    looked.workspace.write("features/second.feature", text.replace('"fixtures/study/data', '"./fixtures/study/data'))
+    looked.git("mv", "steps/study.py", "steps/second.py")
+    looked.do("freeze", "second", "--supersedes", "study")
+    assert "seen with other contents" in looked.workspace.run(study="second")["H1"].warnings[0]
+
+
+def test_a_look_under_a_revision_that_a_merge_dropped_still_counts(lab):
+    lab.edit(".gitignore", "reports/", "reports/\n*.csv")
+    lab.freeze()
+    lab.git("checkout", "-b", "mine")
+    lab.loosen()
+    lab.amend()
+    lab.commit()
+    lab.git("checkout", "main")
+    lab.edit("specs/study/plan.md", "Most", "Half")
+    lab.amend()
+    lab.collect()
+    lab.workspace.run()
+    lab.commit()
+    lab.git("checkout", "mine")
+    lab.git("merge", "-s", "ours", "--no-edit", "main")
+    lab.git("checkout", "main", "--", "fixtures/study/seen")
+    assert lab.post_hoc() == ["H1"]
+
+
+def test_a_text_that_came_as_data_is_never_published(lab):
+    lab.remove("fixtures/study/prompt.txt")
+    lab.freeze()
+    lab.workspace.write("fixtures/study/prompt.txt", "A private answer.")
+    lab.edit("specs/study/plan.md", "Most", "Half")
+    lab.amend()
+    assert b"private" not in (lab.root / "specs/study/revisions/2.zip").read_bytes()

@@ -199,3 +199,20 @@ def test_a_run_that_leaves_out_a_frozen_clause_is_not_complete(looked, arguments
     looked.workspace.write("skipper.py", skip)
     looked.workspace.pytest("features/", *arguments)
     assert looked.workspace.saved()["complete"] is False
+
+
+def test_git_s_settings_hide_no_loss(looked, monkeypatch):
+    looked.remove("fixtures/study/seen")
+    looked.git("config", "i18n.logOutputEncoding", "UTF-16")
+    monkeypatch.setenv("GIT_LITERAL_PATHSPECS", "1")
+    assert "lost the sighting" in looked.exante("check")[1]
+
+
+def test_moving_the_workspace_does_not_hide_a_renamed_study(looked):
+    rename(looked)
+    (looked.root / "v2").mkdir()
+    for name in ("features", "specs", "steps", "instruments", "fixtures", "conftest.py"):
+        (looked.root / name).rename(looked.root / "v2" / name)
+    looked.commit()
+    looked.workspace.root /= "v2"
+    assert "It was specs/study/freeze.json in commit" in looked.exante("check")[1]

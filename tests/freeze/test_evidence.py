@@ -161,3 +161,52 @@ def test_data_that_changes_after_it_was_checked_is_not_used(looked):
     looked.collect("1\n1\n1\n1\n")
     gate, hypothesis, _ = run_study(study).clauses
     assert ("changed while the study was running" in gate.reason, hypothesis.verdict) == (True, "blocked")
+
+
+@pytest.mark.parametrize(("named", "file"), [("fixtures/study/wave 1.csv", ""), ("fixtures/study/runs", "/a.json")])
+def test_a_path_with_a_space_and_a_folder_are_pinned_when_they_come(lab, named, file):
+    lab.edit(lab.FEATURE, "fixtures/study/prompt.txt", named)
+    lab.edit("steps/study.py", "clause.root / path", f'clause.root / (path + "{file}")')
+    lab.collect()
+    lab.freeze()
+    lab.workspace.write(named + file, "{}")
+    clause = lab.workspace.run()["H2"]
+    assert (clause.verdict, clause.retrospective) == ("confirmed", False)
+    lab.workspace.write(named + file, "[]")
+    assert lab.check() == 1
+
+
+@pytest.mark.parametrize("trace", ["branch", "record"])
+def test_a_look_still_pins_its_data_when_its_sighting_is_out_of_sight(lab, trace):
+    lab.freeze()
+    lab.git("checkout", "-b", "try")
+    lab.collect()
+    if trace == "branch":
+        lab.workspace.run()
+        lab.commit()
+        lab.git("checkout", "main")
+    else:
+        lab.workspace.pytest()
+        lab.remove("fixtures/study/seen")
+    lab.collect("1\n1\n1\n1\n")
+    assert [lab.workspace.pytest().returncode for _ in range(2)] == [1, 1]
+    lab.amend()
+    assert "seen with other contents" in lab.workspace.run()["H1"].warnings[0]
+
+
+def test_a_copy_of_another_study_s_data_is_not_new(looked):
+    looked.workspace.plan(
+        '@hypothesis\nScenario: H1 x\nGiven the table "t" from "copy.csv"\nThen it is confirmed if mean(ok) > 0',
+        "other",
+    )
+    looked.do("freeze", "other")
+    looked.workspace.write("copy.csv", (looked.root / looked.DATA).read_bytes())
+    assert looked.workspace.run(study="other")["H1"].retrospective
+
+
+def test_a_prompt_that_git_ignores_is_not_published(lab):
+    lab.git("rm", "--cached", "fixtures/study/prompt.txt")
+    lab.edit(".gitignore", "reports/", "*.txt")
+    lab.freeze()
+    assert "fixtures/study/prompt.txt" in revision(lab)["data"]
+    assert b"Say yes" not in (lab.root / ZIP).read_bytes()

@@ -158,3 +158,37 @@ def test_a_newer_exante_breaks_no_frozen_study(lab, monkeypatch):
     assert "revision 2" in lab.amend()
     lab.remove("specs/study/freeze.json")
     assert lab.workspace.record().refused
+
+
+def test_a_git_lfs_pointer_is_data_that_is_absent(looked):
+    looked.workspace.write(looked.DATA, f"version https://git-lfs.github.com/spec/v1\noid sha256:{'0' * 64}\nsize 11\n")
+    assert_intact(looked, verdict="not run")
+
+
+def test_an_editor_s_litter(looked):
+    for path in ("specs/study/#plan.md#", "specs/study/plan.md.orig", "features/study/.checkpoints/study.feature"):
+        looked.workspace.write(path, "Feature: A copy\n")
+    assert_intact(looked)
+
+
+def move_into(lab, folder):
+    (lab.root / folder).mkdir()
+    lab.git("mv", "features", "specs", "steps", "instruments", "fixtures", "conftest.py", folder)
+    lab.commit()
+
+
+def test_the_top_of_a_repository_checks_the_workspaces_within(looked):
+    move_into(looked, "my study")
+    assert looked.do("check").startswith("In my study/\nstudy: intact")
+    looked.edit("my study/features/study.feature", "0.7", "0.5")
+    assert looked.check() == 1
+
+
+def test_deleting_a_workspace_that_stood_beside_this_one(looked):
+    move_into(looked, "pilot")
+    looked.workspace.root /= "main"
+    looked.workspace.plan("@scope\nScenario: S1 x\nProse.")
+    looked.freeze()
+    looked.git("rm", "-r", "../pilot")
+    looked.commit()
+    assert looked.check() == 0

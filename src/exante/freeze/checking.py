@@ -1,6 +1,7 @@
 """`exante check`: compare the files with each freeze, and each freeze with the base and with git history."""
 
 from collections import defaultdict
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -35,6 +36,18 @@ class Check:
         return 1 if any(finding.faults for finding in self.studies.values()) else 2 if self.doubts else 0
 
 
+def workspaces_at(start: Path) -> list[Path]:
+    """The workspace around a folder or, from the top of a repository, those within it."""
+    # With every study deleted there may be no features/, and git still has something to say.
+    root = next(
+        (f for f in (start, *start.parents) if any((f / n).exists() for n in ("features", "specs", ".git"))), start
+    )
+    with suppress(CannotTellError):
+        if not (root / "features").is_dir() and (repository := Repository.around(root)):
+            return history.workspaces_below(repository) or [root]
+    return [root]
+
+
 def check(root: Path, base: str | None, *, allow_amendments: bool, authority: Path | None) -> Check:
     found = Check(root)
     for folder in sorted({*frozen_in(root), *(studies_in(root) if (root / "features").is_dir() else ())}):
@@ -55,7 +68,7 @@ def check(root: Path, base: str | None, *, allow_amendments: bool, authority: Pa
 def _check_files(folder: StudyFolder, finding: Finding, authority: Path | None) -> None:
     if (freeze := read_freeze(folder)) is None:
         return
-    latest, sightings = freeze.latest, read_sightings(folder)
+    latest, sightings = freeze.latest, read_sightings(folder, freeze)
     finding.state = f"intact, revision {latest.number} ({latest.id[:12]})"
     if successor := successor_of(folder, freeze):
         finding.state += f", superseded by {successor}"
@@ -91,12 +104,8 @@ def _check_history(found: Check, base: str | None, allow_amendments: bool) -> No
     for item, version in gone.items():
         is_first_loss = item.after is None or any(other.seal == item.after for other in present)
         if is_first_loss and found.studies[item.study].state != "cannot tell":
-            restore = f"git checkout {version.commit[:12]} -- :/{version.path}"
-            if "/seen/" not in item.path:
-                restore += f" :/{version.path.removesuffix('freeze.json')}revisions"
-            found.studies[item.study].faults.append(
-                f"It has lost {item.name}, which was committed. Restore it: {restore}"
-            )
+            remedy = history.how_to_restore(repository, item, version)
+            found.studies[item.study].faults.append(f"It has lost {item.name}, which was committed. {remedy}")
     if base is None and repository.is_shallow:
         raise CannotTellError(
             "This clone is shallow, so a lost revision would not show. Give --base REF, or run: git fetch --unshallow"

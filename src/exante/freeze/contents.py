@@ -7,12 +7,12 @@ from pathlib import Path, PurePosixPath, PureWindowsPath
 from exante.digests import content_digest
 from exante.freeze.revisions import Listing
 from exante.plan.code import imported_files
-from exante.plan.paths import expand
+from exante.plan.paths import expand, is_there
 from exante.plan.workspace import StudyFolder
 
 _PROMPTS = (".txt", ".md", ".j2", ".jinja", ".jinja2", ".prompt", ".tmpl")
 _DATA = (".csv", ".tsv", ".json", ".jsonl", ".ndjson", ".parquet", ".xlsx", ".zip", ".gz")
-_LITTER = re.compile(r"^\.|^~\$|~$|^(Thumbs\.db|desktop\.ini|__pycache__)$")
+_LITTER = re.compile(r"^[.#]|^~\$|(~|\.orig|\.bak|\.rej|\.swp)$|^(Thumbs\.db|desktop\.ini|__pycache__)$")
 """What editors and file browsers leave in a folder."""
 
 
@@ -32,7 +32,7 @@ def data_at(root: Path, paths: Iterable[str]) -> dict[str, Listing]:
 
 
 def _files_under(folder: Path) -> list[str]:
-    found = (file.relative_to(folder) for file in folder.rglob("*") if file.is_file())
+    found = (file.relative_to(folder) for file in folder.rglob("*") if is_there(file))
     return sorted(file.as_posix() for file in found if not any(map(_LITTER.search, file.parts)))
 
 
@@ -60,7 +60,9 @@ def could_be_path(root: Path, text: str) -> bool:
     if not text.strip("./") or PureWindowsPath(text).anchor or "://" in text:
         return False
     has_suffix = text.lower().endswith((*_PROMPTS, *_DATA)) or re.fullmatch(r"\S+/\S+\.[a-zA-Z]\w{1,7}", text)
-    return (bool(has_suffix) and " " not in text) or _is_there(root, text)
+    top, slash, _ = text.partition("/")
+    is_in_a_folder = bool(slash) and (top in ("fixtures", "data") or _is_there(root, f"{top}/"))
+    return len(text) < 250 and (bool(has_suffix) or is_in_a_folder or _is_there(root, text))
 
 
 def _is_there(root: Path, text: str) -> bool:

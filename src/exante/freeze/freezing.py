@@ -12,10 +12,10 @@ from exante.errors import ExanteError, FreezeError, suggest
 from exante.freeze import history, timestamps
 from exante.freeze.archive import archive_path, pack, unpack
 from exante.freeze.changes import listed
-from exante.freeze.contents import could_be_path, files_at, is_prompt, listing, plan_files
+from exante.freeze.contents import could_be_path, data_at, files_at, is_prompt, listing, plan_files
 from exante.freeze.effects import all_changes
-from exante.freeze.evidence import seen_so_far
-from exante.freeze.git import Repository
+from exante.freeze.evidence import all_looks, seen_elsewhere, seen_so_far
+from exante.freeze.git import Repository, ignored
 from exante.freeze.provenance import foreign_code
 from exante.freeze.revisions import (
     Change,
@@ -80,7 +80,10 @@ class Reviser:
         # What only a newer exante objects to need not be mended, for that would make its clause post hoc.
         _linted(plan, tolerated={warning.cause for warning in old.warnings})
         revision = self._revision(plan, freeze, repository)
-        before = {path: expected_data(freeze, read_sightings(folder), path) for path in freeze.latest.data}
+        if revision.seen and revision.policy == "restart" != freeze.latest.policy:
+            raise FreezeError("Evidence has been seen, so it is too late to adopt restarts. Keep the plan's policy.")
+        looks = all_looks(folder, freeze, data_at(folder.root, freeze.latest.data))
+        before = {path: expected_data(freeze, looks, path) for path in freeze.latest.data}
         if revision.files == freeze.latest.files and not any(
             len(was) > 1 or (was and revision.data.get(path) != was[0]) for path, was in before.items()
         ):
@@ -92,16 +95,13 @@ class Reviser:
         )
 
     def _refuse_a_lost_revision(self, repository: Repository | None, freeze: Freeze) -> None:
-        path = self.folder.relative(self.folder.freeze)
-        committed = history.committed(repository) if repository else {}
-        present = history.items_in(freeze.study, path, freeze.as_bytes())
-        for item in history.lost(repository, committed, present) if repository else ():
+        if repository is None:
+            return
+        path, committed = self.folder.relative(self.folder.freeze), history.committed(repository)
+        for item in history.lost(repository, committed, history.items_in(freeze.study, path, freeze.as_bytes())):
             if item.path == path:
-                version = committed[item][-1]
-                raise FreezeError(
-                    f"{self.folder.name} has lost {item.name}, which was committed. Restore it, and then amend: "
-                    f"git checkout {version.commit[:12]} -- {path} specs/{self.folder.name}/revisions"
-                )
+                remedy = history.how_to_restore(repository, item, committed[item][-1])
+                raise FreezeError(f"{self.folder.name} has lost {item.name}, which was committed. {remedy}")
 
     def _old_plan(self, folder: StudyFolder, freeze: Freeze) -> Plan:
         with TemporaryDirectory() as scratch:
@@ -111,6 +111,8 @@ class Reviser:
         folder, root = self.folder, self.folder.root
         arguments = {text for outline in plan.outlines.values() for text in own_arguments(outline)} - plan.files.keys()
         prompts = {text for text in arguments if is_prompt(root, text)}
+        # A prompt is published in the zip. What was once data, or is kept out of git, may be private.
+        prompts -= {*ignored(root, sorted(prompts)), *(p for r in (freeze.revisions if freeze else ()) for p in r.data)}
         paths = sorted({*plan.files, *(text for text in arguments - prompts if could_be_path(root, text))})
         files = plan_files(folder, prompts, paths)
         for violation in foreign_code(plan, files):
@@ -134,6 +136,7 @@ class Reviser:
             data=data,
             pinned=pinned,
             seen=seen,
+            seen_elsewhere=seen_elsewhere(folder),
             void=parent.void if parent else [],
             clauses=[listed(clause) for clause in plan.study.clauses],
             policy=plan.policy,
@@ -148,7 +151,7 @@ class Reviser:
         if not (freeze and any(path in revision.data for revision in freeze.revisions)) or path in pinned:
             return present
         present = {file: digest for file, digest in present.items() if digest not in freeze.latest.void}
-        expected = expected_data(freeze, read_sightings(self.folder), path)
+        expected = expected_data(freeze, read_sightings(self.folder, freeze), path)
         if not present and len(expected) > 1:
             raise FreezeError(
                 f"{path} has been seen with different contents, and is absent. Put the one that counts there."
@@ -199,10 +202,11 @@ def _linted(plan: Plan, tolerated: set[str] | None = None) -> Plan:
 def _restarted(revision: Revision, freeze: Freeze) -> Revision:
     """What came after the first freeze is evidence, and no longer counts. What was frozen with it is input."""
     first = freeze.revisions[0]
-    inputs = {*revision.pinned, *(path for path, files in first.data.items() if files)}
+    inputs = {*first.pinned, *(path for path, files in first.data.items() if files)}
+    inputs |= {path for path in revision.pinned if not any(path in earlier.data for earlier in freeze.revisions)}
     kept = {digest for path in inputs for digest in revision.seen.get(path, ())}
     data = {path: files if path in inputs else {} for path, files in revision.data.items()}
-    void = sorted({digest for digests in revision.seen.values() for digest in digests} - kept)
+    void = sorted({digest for digests in revision.seen.values() for digest in digests} - kept | {*revision.void})
     return revision.model_copy(
         update={"data": data, "void": void, "id": content_id(revision.parent, revision.files, data)}
     )

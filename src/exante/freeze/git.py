@@ -1,5 +1,6 @@
 """Ask git about the repository that a workspace is in."""
 
+import os
 import re
 import subprocess
 from collections.abc import Iterable
@@ -41,6 +42,10 @@ class Repository:
         )
         return Repository(root, prefix.removesuffix("\n"), shallow == "true")
 
+    @property
+    def top(self) -> Path:
+        return self.root.resolve().joinpath(*[".."] * self.prefix.count("/")).resolve()
+
     def ask(self, *arguments: str) -> str | None:
         """The answer, or None where git says no."""
         try:
@@ -58,6 +63,7 @@ class Repository:
         """Every version that the matching files have had up to `start`, oldest first."""
         options = ["--format=%H", "--raw", "--no-abbrev", "--no-renames", "--no-relative", "--no-show-signature", "-z"]
         options += [
+            "--encoding=UTF-8",
             "--root",
             "--diff-merges=separate",
             "--full-history",
@@ -103,8 +109,13 @@ def ignored(root: Path, paths: list[str]) -> list[str]:
 
 def _git(folder: Path, *arguments: str, given: str = "") -> bytes:
     command = ["git", "--no-replace-objects", "-c", "log.follow=false", *arguments]
+    # A hook sets the first few for the top of the repository, and the last would change what a pattern matches.
+    unwanted = re.compile(r"GIT_(DIR|WORK_TREE|INDEX_FILE|\w+_PATHSPECS)")
+    environment = {name: value for name, value in os.environ.items() if not unwanted.fullmatch(name)}
     try:
-        run = subprocess.run(command, cwd=folder, input=given.encode(), capture_output=True, check=False)
+        run = subprocess.run(
+            command, cwd=folder, env=environment, input=given.encode(), capture_output=True, check=False
+        )
     except OSError:
         raise CannotTellError("git is not installed, so the history cannot be read. Install it.") from None
     if run.returncode:

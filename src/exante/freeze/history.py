@@ -1,8 +1,12 @@
 """What git remembers of freezes and sightings. Only content is compared, so a squash or rebase is no matter."""
 
+import posixpath
+import shlex
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
+from functools import cache, partial
+from pathlib import Path
 from typing import NamedTuple
 
 from exante.digests import content_digest
@@ -10,7 +14,7 @@ from exante.errors import FreezeError
 from exante.freeze.git import KEPT, Repository, Version
 from exante.freeze.revisions import Freeze, digest_of, parse_freeze
 from exante.freeze.sightings import Sighting, parse_sighting
-from exante.plan.paths import as_glob, names
+from exante.plan.paths import as_glob, names, pointed_to
 
 _PATTERNS = ("**/specs/*/freeze.json", "**/fixtures/*/seen/*.json")
 
@@ -41,14 +45,42 @@ def items_in(study: str, path: str, content: bytes) -> list[Item]:
 
 def _ours(repository: Repository, versions: Iterable[Version]) -> Iterator[tuple[Version, str, str]]:
     """The versions that belong to this workspace, each with its study and its path here."""
-    top = repository.root.joinpath(*[".."] * repository.prefix.count("/"))
+    inherited = cache(partial(_is_inherited, repository))
     for version in versions:
-        if match := KEPT.fullmatch(version.path):
-            study = match["a"] or match["b"]
-            # A workspace that was moved within its repository takes its past with it.
-            is_here = any(repository.root.glob(f"features/{study}*")) or (repository.root / "specs" / study).is_dir()
-            if match["prefix"] == repository.prefix or (is_here and not (top / match["prefix"] / "features").is_dir()):
-                yield version, study, match["path"]
+        if (match := KEPT.fullmatch(version.path)) and (
+            match["prefix"] == repository.prefix or inherited(match["prefix"])
+        ):
+            yield version, match["a"] or match["b"], match["path"]
+
+
+def _is_inherited(repository: Repository, prefix: str) -> bool:
+    """Whether a workspace that is gone was moved here, and so takes its past with it. One that stood beside was not."""
+    if (repository.top / prefix / "features").is_dir():
+        return False
+
+    def had(commit: str, workspace: str) -> bool:
+        return repository.ask("cat-file", "-e", f"{commit}:{workspace}features") is not None
+
+    deletion = repository.ask(
+        "log", "-1", "--format=%H", "--no-show-signature", "--encoding=UTF-8", "--", f":(top,literal){prefix}features"
+    )
+    if had("HEAD", prefix) or not deletion:
+        return not had("HEAD", repository.prefix)
+    moved_elsewhere = not had(deletion, repository.prefix) and bool(repository.tree(deletion))
+    return not (moved_elsewhere or had(f"{deletion}^", repository.prefix))
+
+
+def workspaces_below(repository: Repository) -> list[Path]:
+    """Those under the folder that have, or ever had, a frozen study."""
+    paths = (
+        [version.path for version in repository.versions("HEAD", _PATTERNS[:1])] if repository.commit("HEAD") else []
+    )
+    paths += (
+        repository.ask("ls-files", "-z", "--full-name", "-co", "--exclude-standard", "*/freeze.json") or ""
+    ).split("\0")
+    prefixes = {match["prefix"] for match in map(KEPT.fullmatch, paths) if match}
+    found = (repository.top / prefix for prefix in sorted(prefixes) if prefix.startswith(repository.prefix))
+    return [folder for folder in found if (folder / "features").is_dir()]
 
 
 def committed(repository: Repository) -> dict[Item, list[Version]]:
@@ -82,6 +114,14 @@ def lost(repository: Repository, history: dict[Item, list[Version]], present: Co
             yield first
 
 
+def how_to_restore(repository: Repository, item: Item, version: Version) -> str:
+    if version.path != repository.prefix + item.path:
+        return f"It was {version.path} in commit {version.commit[:12]}. Put it back as {item.path}, with any zip."
+    paths = [item.path] if "/seen/" in item.path else [item.path, f"specs/{item.study}/revisions"]
+    command = ["git", "checkout", version.commit[:12], "--", *(f":/{repository.prefix}{path}" for path in paths)]
+    return f"Restore it: {shlex.join(command)}"
+
+
 def committed_sightings(repository: Repository, study: str) -> list[Sighting]:
     """On any branch, whether or not they are still there."""
     found = []
@@ -93,8 +133,9 @@ def committed_sightings(repository: Repository, study: str) -> list[Sighting]:
 
 def committed_data(repository: Repository, paths: Collection[str]) -> list[tuple[str, str]]:
     """Each digest that a path has had on any branch."""
-    inside = [path for path in paths if ".." not in path.split("/")]
-    patterns = [repository.prefix + as_glob(path) for path in inside]
+    from_top = {path: posixpath.normpath(repository.prefix + path) for path in paths}
+    inside = {path: full for path, full in from_top.items() if not full.startswith("..")}
+    patterns = [as_glob(full) + below for full in inside.values() for below in ("", "/**")]
     versions = repository.versions("--all", patterns) if patterns else []
-    files = {(v.path.removeprefix(repository.prefix), content_digest(v.content)) for v in versions}
-    return [(path, digest) for file, digest in files for path in inside if names(path, file)]
+    files = {(v.path, pointed_to(v.content) or content_digest(v.content)) for v in versions}
+    return [(path, digest) for file, digest in files for path, full in inside.items() if names(full, file)]

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import chain
 
 from exante.errors import EvidenceMissingError, FreezeError
 from exante.freeze.contents import data_at
@@ -31,6 +32,8 @@ class Registration:
     successor: str | None = None
     is_replay: bool = False
     """Whether the revision was asked for by its number."""
+    traces: list[Sighting] = field(default_factory=list)
+    """Sightings that are not in the workspace, and that git or the last record tells of."""
 
     @property
     def history(self) -> list[Revision]:
@@ -65,9 +68,10 @@ class Registration:
     def sight(self, outline: Outline) -> None:
         """Pin the data that came after the freeze, and that a hypothesis has now been computed from."""
         for path in self.paths_of(outline):
-            files = self.present[path]
+            latest = self.freeze.latest
+            files = {} if set(self.present[path].values()) & set(latest.void) else self.present[path]
             if files and path not in self.revision.pinned and not expected_data(self.freeze, self.sightings, path):
-                sighting = Sighting(path=path, files=files, revision=self.freeze.latest.number)
+                sighting = Sighting(path=path, files=files, revision=latest.number, seal=latest.seal)
                 try:
                     write_sighting(self.folder, sighting)
                 except OSError as error:
@@ -90,9 +94,9 @@ class Registration:
         is_written = not paths and any(source.definitions for source in computed_from(outline))
         for revision in self.history:
             change = next((c for c in revision.changes if c.clause.id == outline.clause.id), None)
-            has_restarted = self._restarts(revision) and not all(self._was_there(path, revision) for path in paths)
-            if has_restarted:
+            if has_restarted := self._starts_afresh(revision, paths):
                 labels.post_hoc, labels.warnings = False, []
+                labels.notes.append(f"Revision {revision.number} restarted the study, and voided earlier evidence.")
             if change and change.what != "removed":
                 since, late = revision, not has_restarted and (is_written or self._came_late(revision, paths))
                 labels.post_hoc |= late
@@ -103,6 +107,10 @@ class Registration:
                     for path in paths
                     if self._was_replaced(path, revision)
                 ]
+        for path in (path for path in paths if not any(path in warning for warning in labels.warnings)):
+            digests = {*self.present[path].values(), *self.revision.void, self.revision.pinned.get(path)}
+            if self.present[path] and not digests >= set(self.revision.seen.get(path, ())):
+                labels.warnings.append(f"{path} had been seen with other contents before this revision.")
         if self.revision is not self.freeze.latest:
             frozen = {path: self.revision.data[path] for path in paths if self.revision.data[path]}
             labels.warnings += [
@@ -114,9 +122,15 @@ class Registration:
     def _restarts(self, revision: Revision) -> bool:
         return revision.number > 1 and self.history[revision.number - 2].policy == "restart"
 
+    def _starts_afresh(self, revision: Revision, paths: list[str]) -> bool:
+        """Whether a restart gives a clause new evidence. A table added beside the old data is none."""
+        fresh = [path for path in paths if not self._was_there(path, revision)]
+        was_planned = any(path in self.history[0].data for path in fresh)
+        return self._restarts(revision) and bool(fresh) and (was_planned or fresh == paths)
+
     def _was_there(self, path: str, revision: Revision) -> bool:
         """Whether the data existed when the revision was made, under this path or another."""
-        seen = {digest for digests in revision.seen.values() for digest in digests} - set(revision.void)
+        seen = {*revision.seen_elsewhere, *chain(*revision.seen.values())} - set(revision.void)
         known = path in revision.pinned or bool(seen & {*revision.seen.get(path, ()), *self.present[path].values()})
         return known or any(
             s.path == path and s.revision < revision.number and not self._restarts(revision) for s in self.sightings

@@ -58,6 +58,8 @@ class Revision(Stored):
     """The paths that the plan itself pins, which existed whether or not they were here."""
     seen: dict[str, list[str]] = {}
     """For each path, the digest of every file that had been present or sighted."""
+    seen_elsewhere: list[str] = []
+    """The digests that the workspace's other studies had frozen or sighted."""
     void: list[str] = []
     """The digests of evidence from before a restart."""
     clauses: list[Listed]

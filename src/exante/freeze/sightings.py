@@ -20,6 +20,8 @@ class Sighting(Stored):
     files: Listing
     revision: int
     """The latest revision at the time."""
+    seal: str
+    """That revision's."""
 
 
 def parse_sighting(content: bytes, path: str) -> Sighting:
@@ -29,8 +31,15 @@ def parse_sighting(content: bytes, path: str) -> Sighting:
         raise FreezeError(f"{path} is not a sighting that can be read. Restore it from git.") from None
 
 
-def read_sightings(folder: StudyFolder) -> list[Sighting]:
-    return [parse_sighting(file.read_bytes(), folder.relative(file)) for file in sorted(folder.seen.glob("*.json"))]
+def read_sightings(folder: StudyFolder, freeze: Freeze | None = None) -> list[Sighting]:
+    found = [parse_sighting(file.read_bytes(), folder.relative(file)) for file in sorted(folder.seen.glob("*.json"))]
+    return placed_in(freeze, found) if freeze else found
+
+
+def placed_in(freeze: Freeze, sightings: list[Sighting]) -> list[Sighting]:
+    """One that was made under a revision that a merge dropped counts as older than any amendment that was kept."""
+    seals = {revision.seal for revision in freeze.revisions}
+    return [s if s.seal in seals else s.model_copy(update={"revision": min(s.revision - 1, 1)}) for s in sightings]
 
 
 def write_sighting(folder: StudyFolder, sighting: Sighting) -> None:

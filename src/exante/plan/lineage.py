@@ -59,4 +59,5 @@ def own_arguments(outline: Outline) -> set[str]:
     }
     with_tables = [*own, *(b for b in outline.steps if "method" in b.named)]
     with_tables += [bound for bound in outline.definitions.values() if "path" not in bound.named]
-    return texts | {cell for bound in with_tables for row in bound.step.table or () for cell in row}
+    texts |= {cell for bound in with_tables for row in bound.step.table or () for cell in row}
+    return {text.removeprefix("./") for text in texts}

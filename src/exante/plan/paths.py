@@ -27,11 +27,22 @@ def check_path(path: str) -> None:
 def expand(root: Path, path: str) -> list[str]:
     """The files that a path names and that are there, sorted, and relative to `root` as the path is."""
     if not is_pattern(path):
-        return [path] if (root / path).is_file() else []
+        return [path] if is_there(root / path) else []
     # Unlike Path.glob this passes over hidden files, as a shell does. "~$" starts the lock file of an open workbook.
     found = (file.replace(os.sep, "/") for file in glob.glob(as_glob(path), root_dir=root))  # noqa: PTH207
-    files = (file for file in found if (root / file).is_file() and not Path(file).name.startswith("~$"))
+    files = (file for file in found if is_there(root / file) and not Path(file).name.startswith("~$"))
     return sorted(file for file in files if _match(path, file) is not None)
+
+
+def is_there(file: Path) -> bool:
+    """A clone made without Git LFS has only a pointer in a file's place."""
+    return file.is_file() and not (file.stat().st_size < 200 and pointed_to(file.read_bytes()))
+
+
+def pointed_to(content: bytes) -> str | None:
+    """The digest in a Git LFS pointer."""
+    match = re.match(rb"version \S+git-lfs\S+\r?\noid sha256:([0-9a-f]{64})", content)
+    return match[1].decode() if match else None
 
 
 def as_glob(path: str) -> str:

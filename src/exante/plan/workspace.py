@@ -21,7 +21,9 @@ class StudyFolder(NamedTuple):
         """Its feature files, in the order in which they run."""
         folder = self.root / "features"
         files = [folder / f"{self.name}.feature", *(folder / self.name).rglob("*.feature")]
-        return sorted((file for file in files if file.is_file()), key=Path.as_posix)
+        # Editors keep copies in hidden files and folders, which pytest passes over too.
+        shown = (file for file in files if not any(part.startswith(".") for part in file.relative_to(folder).parts))
+        return sorted((file for file in shown if file.is_file()), key=Path.as_posix)
 
     @property
     def steps(self) -> Path:

@@ -33,6 +33,7 @@ def _stands(path: Path, new: Record) -> bool:
     verdicts = {clause.id: clause.verdict for clause in old.clauses}
     return (
         old.complete
-        and (old.plan_digest, old.data_digests, old.freeze) == (new.plan_digest, new.data_digests, new.freeze)
+        and (old.plan_digest, old.data_digests) == (new.plan_digest, new.data_digests)
+        and (old.freeze.state, old.freeze.id) == (new.freeze.state, new.freeze.id)
         and all(verdicts.get(clause.id) == clause.verdict for clause in new.clauses)
     )

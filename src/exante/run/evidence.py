@@ -10,7 +10,7 @@ import polars as pl
 from exante.digests import content_digest, exact_digest, is_pinned
 from exante.errors import DataError, DigestError, EvidenceMissingError, Place, counted, quoted
 from exante.plan.outline import DataFile
-from exante.plan.paths import columns_from, expand, is_pattern
+from exante.plan.paths import columns_from, expand, is_pattern, is_there
 from exante.plan.study import Step
 from exante.tables.reading import Layout, Reading, read_table, read_written
 from exante.tables.stacking import stack
@@ -67,6 +67,8 @@ class Evidence:
         file, declared = self.root / path, self.files.get(path) or DataFile(path, None, None, Place(path, 0))
         if file.is_dir():
             raise DataError(f"{path} is a folder. Name a file in it.")
+        if file.is_file() and not is_there(file):
+            raise EvidenceMissingError(f"{path} is a Git LFS pointer. Get the file with: git lfs pull")
         if not file.is_file():
             raise EvidenceMissingError(f"{path} is not there. {self._how_to_get(declared)}")
         if declared.sha256 and not is_pinned(file, declared.sha256):

@@ -4,6 +4,8 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict
 
+from exante.freeze.sightings import Sighting
+
 
 class Stored(BaseModel):
     model_config = ConfigDict(use_attribute_docstrings=True)
@@ -155,6 +157,8 @@ class FreezeRecord(Stored):
     superseded_by: str | None = None
     data: dict[str, str] = {}
     """For each path that has data, when exante first knew of it."""
+    sightings: list[Sighting] = []
+    """So that deleting their files does not unpin the data."""
 
 
 class Record(Stored):

@@ -1,5 +1,6 @@
 """Data"""
 
+import posixpath
 import re
 from collections import Counter
 from collections.abc import Callable
@@ -24,6 +25,8 @@ from exante.tables.table import WEIGHT, Table
 
 def _outline_file(outline: Outline, name: str, path: str, url: str | None = None, sha256: str | None = None) -> None:
     check_path(path)
+    # One file has one spelling, by which the freeze knows it.
+    path = outline.steps[-1].named["path"] = posixpath.normpath(path)
     check_options(path, outline.steps[-1].named)
     if is_pattern(path) and (url, sha256) != (None, None):
         raise PlanError('"url" and "sha256" pin one file, and this path can match several. Load each as its own table.')
