@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: setup verdicts test lint reference benchmarks
+.PHONY: setup verdicts test test-live lint reference benchmarks
 
 setup: .venv/installed
 
@@ -15,6 +15,10 @@ verdicts: setup
 
 test: setup
 	$(BIN)/pytest tests/ --numprocesses auto
+
+# Against a real Ollama on loopback. It and two small models are downloaded once.
+test-live: setup
+	$(BIN)/pytest tests/live -rs $(if $(SHORT),-m short)
 
 lint: setup
 	$(BIN)/ruff check .

@@ -6,6 +6,7 @@ import textwrap
 from pathlib import Path
 
 import pytest
+import scripted
 from hypothesis import settings
 
 from exante.cli import main
@@ -40,10 +41,10 @@ class Workspace:
             self.plan(clauses, study)
         return [str(problem) for problem in load_plan(StudyFolder(self.root, study)).problems]
 
-    def record(self, clauses=None, study="study"):
+    def record(self, clauses=None, study="study", live=None):
         if clauses is not None:
             self.plan(clauses, study)
-        return run_study(load_study(StudyFolder(self.root, study)))
+        return run_study(load_study(StudyFolder(self.root, study)), live)
 
     def run(self, clauses=None, study="study"):
         record = self.record(clauses, study)
@@ -75,10 +76,11 @@ class Workspace:
         assert clause.verdict == "error", clause
         return clause.reason
 
-    def pytest(self, *arguments):
+    def pytest(self, *arguments, start=subprocess.run, **keywords):
         command = [sys.executable, "-m", "pytest", "-p", "no:cacheprovider", *(arguments or ["features/"])]
         environment = {k: v for k, v in os.environ.items() if not k.startswith("PYTEST_")} | {"COLUMNS": "80"}
-        return subprocess.run(command, cwd=self.root, env=environment, capture_output=True, text=True)
+        pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+        return start(command, cwd=self.root, env=environment, text=True, **pipes | keywords)
 
     def saved(self, study="study", name="verdicts.json"):
         return json.loads((self.root / "reports" / study / name).read_text())
@@ -101,6 +103,38 @@ def exante(workspace, monkeypatch, capsys):
         monkeypatch.chdir(workspace.root)
         status = main([str(argument) for argument in arguments])
         return status, "".join(capsys.readouterr())
+
+    return run
+
+
+@pytest.fixture(autouse=True)
+def no_real_server(monkeypatch):
+    for name in [name for name in os.environ if name.startswith(("OPENAI_", "OLLAMA_", "EXANTE_"))]:
+        monkeypatch.delenv(name)
+
+
+@pytest.fixture
+def server(monkeypatch, no_real_server):
+    """A scripted server, at the addresses of both APIs."""
+    with scripted.serving() as started:
+        monkeypatch.setenv("OLLAMA_HOST", started.url)
+        monkeypatch.setenv("OPENAI_BASE_URL", f"{started.url}/v1")
+        yield started
+
+
+@pytest.fixture
+def git(workspace, monkeypatch):
+    """Run git in the workspace, with none of the user's settings."""
+    for role in ("AUTHOR", "COMMITTER"):
+        monkeypatch.setenv(f"GIT_{role}_NAME", "test")
+        monkeypatch.setenv(f"GIT_{role}_EMAIL", "test@example.invalid")
+    monkeypatch.setenv("GIT_CONFIG_GLOBAL", os.devnull)
+    monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")
+
+    def run(*arguments):
+        done = subprocess.run(["git", *map(str, arguments)], cwd=workspace.root, capture_output=True, text=True)
+        assert done.returncode == 0, done.stderr + done.stdout
+        return done.stdout.strip()
 
     return run
 

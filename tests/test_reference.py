@@ -7,6 +7,7 @@ import pytest
 
 from exante.loading import stock_vocabulary
 from exante.reference import as_markdown, entries
+from exante.run.live import Live
 
 DOCS = Path(__file__).parent.parent / "docs"
 PREFACE, _, BODY = (DOCS / "reference.md").read_text(encoding="utf-8").partition("\n## ")
@@ -18,7 +19,7 @@ def test_the_page_is_current():
 
 
 @pytest.mark.parametrize("entry", ENTRIES, ids=lambda entry: entry.forms[0])
-def test_the_example_runs(workspace, entry):
+def test_the_example_runs(workspace, entry, request):
     for file in (DOCS / "examples").iterdir():
         workspace.write(file.name, file.read_bytes())
     tag, steps = re.fullmatch(r"(@\w+\n)?(.+)", entry.example, re.DOTALL).groups()
@@ -26,7 +27,13 @@ def test_the_example_runs(workspace, entry):
         tag, steps = "@gate\n", f"Then it passes if {steps}\nAnd it fails otherwise"
     steps = steps.replace("And ", "Given ", 1) if steps.startswith("And ") else steps
     before = re.search(r"```gherkin\n(.+?)```", PREFACE, re.DOTALL)[1]
-    clause = workspace.run(f"{before}\n{tag or '@description'}\nScenario: E1 Example\n{steps}")["E1"]
-    assert clause.verdict in ("reported", "passed", "confirmed", "held"), clause.reason
+    live = None
+    if tag == "@collection\n":
+        before, live = before.partition("@hypothesis")[0], request.getfixturevalue("server") and Live()
+    record = workspace.record(f"{before}\n{tag or '@description'}\nScenario: E1 Example\n{steps}", live=live)
+    assert not record.refused
+    clause = record.clauses[-1]
+    verdicts = ["not run"] if "approved" in steps else ["reported", "passed", "confirmed", "held"]
+    assert clause.verdict in verdicts, clause.reason
     assert all(row["estimate"] is not None for rows in clause.results.values() for row in rows), clause.results
     assert entry.section != "Methods" or clause.results

@@ -7,14 +7,16 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from exante.collect.episodes import Episode, EpisodeError
     from exante.errors import ExanteError
     from exante.plan.vocabulary import given, method, then, when
     from exante.run.clause import RunningClause
     from exante.stats.result import Result
 
-__all__ = ["ExanteError", "Result", "RunningClause", "given", "method", "then", "when"]
+__all__ = ["Episode", "EpisodeError", "ExanteError", "Result", "RunningClause", "given", "method", "then", "when"]
 
 _HOMES = {
+    **dict.fromkeys(["Episode", "EpisodeError"], "collect.episodes"),
     "ExanteError": "errors",
     "Result": "stats.result",
     "RunningClause": "run.clause",

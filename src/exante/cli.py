@@ -54,6 +54,10 @@ def _parser() -> argparse.ArgumentParser:
     checking.add_argument("--base", metavar="REF", help="also compare with this commit or branch")
     checking.add_argument("--allow-amendments", action="store_true", help="accept revisions that the base lacks")
     checking.add_argument("--timestamp-ca", type=Path, metavar="FILE", help="the timestamp authority's certificate")
+    approving = add(approve)
+    approving.add_argument("study", metavar="STUDY")
+    approving.add_argument("gate", metavar="GATE")
+    approving.add_argument("--by", required=True, metavar="NAME", help="who signs off")
     return parser
 
 
@@ -164,6 +168,17 @@ def _show_revision(folder: StudyFolder) -> int:
     ]
     for path in ignored(folder.root, [*kept, folder.relative(folder.seen / "digest.json")]):
         print(f"Warning: git ignores {path}, which every clone needs. Allow it in .gitignore.")
+    return 0
+
+
+def approve(study: str, gate: str, by: str) -> int:
+    """Record a person's sign-off against the freeze, for a gate that waits on one."""
+    from exante.loading import load_study
+    from exante.run import approving
+
+    (folder,) = _studies(study)
+    approval = approving.approve(load_study(folder), gate, by)
+    print(f"{gate} is approved by {approval.by}, for revision {approval.freeze[:12]}. Commit fixtures/{folder.name}/.")
     return 0
 
 

@@ -1,5 +1,7 @@
 """How numbers are written for a reader."""
 
+from decimal import Decimal
+
 
 def figure(value: object, digits: int = 4) -> str:
     """A value to that many significant digits. Whole numbers are written in full, and tiny ones to one fewer."""
@@ -12,3 +14,8 @@ def figure(value: object, digits: int = 4) -> str:
     if abs(value) < 1e15 and (value == int(value) or abs(value) >= 10**digits):
         return f"{value + 0.0:.0f}"
     return f"{value:.{digits - 1 if abs(value) < 1e-4 else digits}g}"
+
+
+def dollars(amount: float) -> str:
+    """To the cent, and to three digits where that says more."""
+    return f"${amount:,.2f}" if amount >= 1 or round(amount, 2) == amount else f"${Decimal(f'{amount:.3g}'):f}"

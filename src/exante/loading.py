@@ -16,6 +16,7 @@ from exante.freeze.registration import Registration
 from exante.freeze.revisions import Freeze, read_freeze, successor_of
 from exante.freeze.sightings import read_sightings
 from exante.plan.code import load_vocabulary
+from exante.plan.collections import collection_faults
 from exante.plan.lint import outline_study
 from exante.plan.parsing import parse_study
 from exante.plan.plan import Plan
@@ -44,6 +45,7 @@ def load_plan(folder: StudyFolder, *, frozen: bool = False) -> Plan:
     imported = sorted(set(sys.modules) - modules)
     # A clause that could not be read would make those that name it look wrong too.
     outlines, more = outline_study(study, own, frozen=frozen) if frozen or not problems else ({}, [])
+    more += [] if more else collection_faults(folder.root, list(outlines.values()))
     # A fault in a Background is met once for each clause.
     found = sorted({str(problem): problem for problem in problems + more}.values(), key=lambda p: p.place or ("", 0))
     can_run = frozen and all(len(outline.steps) == len(outline.clause.steps) for outline in outlines.values())

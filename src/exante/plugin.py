@@ -22,6 +22,10 @@ def pytest_addoption(parser: pytest.Parser) -> None:
         metavar="VERDICTS",
         help="further verdicts that fail the run, such as refuted,not-run",
     )
+    group.addoption("--exante-live", action="store_true", help="let the one selected study call models")
+    group.addoption("--exante-concurrency", type=int, metavar="N", help="the most calls at once (default: 4)")
+    group.addoption("--exante-rate", type=float, metavar="N", help="the most calls in a minute, to each model")
+    group.addoption("--exante-new-version", action="store_true", help="resume a collection under another exante")
 
 
 def _studies(config: pytest.Config) -> "Studies":
@@ -34,7 +38,11 @@ def _studies(config: pytest.Config) -> "Studies":
 
 
 def pytest_configure(config: pytest.Config) -> None:
-    if config.getoption("exante_fail_on") or config.getoption("exante_revision") is not None:
+    if (
+        config.getoption("exante_fail_on")
+        or config.getoption("exante_live")
+        or config.getoption("exante_revision") is not None
+    ):
         _studies(config)  # A misspelt verdict is a usage error, and so must be found now.
 
 

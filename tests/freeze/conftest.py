@@ -1,6 +1,5 @@
 import os
 import shutil
-import subprocess
 
 import pytest
 
@@ -48,8 +47,8 @@ class Lab:
     DATA = "fixtures/study/data.csv"
     FEATURE = "features/study.feature"
 
-    def __init__(self, workspace, exante):
-        self.workspace, self.exante = workspace, exante
+    def __init__(self, workspace, exante, git):
+        self.workspace, self.exante, self.git = workspace, exante, git
         for path, content in FILES.items():
             workspace.write(path, content)
         workspace.plan(PLAN)
@@ -59,11 +58,6 @@ class Lab:
     @property
     def root(self):
         return self.workspace.root
-
-    def git(self, *arguments):
-        run = subprocess.run(["git", *map(str, arguments)], cwd=self.root, capture_output=True, text=True)
-        assert run.returncode == 0, run.stderr + run.stdout
-        return run.stdout.strip()
 
     def commit(self):
         self.git("add", "-A")
@@ -114,14 +108,9 @@ class Lab:
 
 
 @pytest.fixture
-def lab(workspace, exante, monkeypatch):
-    for role in ("AUTHOR", "COMMITTER"):
-        monkeypatch.setenv(f"GIT_{role}_NAME", "test")
-        monkeypatch.setenv(f"GIT_{role}_EMAIL", "test@example.invalid")
-    monkeypatch.setenv("GIT_CONFIG_GLOBAL", os.devnull)
-    monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")
+def lab(workspace, exante, git, monkeypatch):
     monkeypatch.setattr("sys.dont_write_bytecode", True)
-    return Lab(workspace, exante)
+    return Lab(workspace, exante, git)
 
 
 @pytest.fixture

@@ -1,12 +1,13 @@
 """`exante check`: compare the files with each freeze, and each freeze with the base and with git history."""
 
+import shlex
 from collections import defaultdict
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from exante.errors import CannotTellError, FreezeError
-from exante.freeze import history
+from exante.freeze import history, ledgers
 from exante.freeze.archive import read_archive
 from exante.freeze.comparison import data_differences, plan_differences, way_out
 from exante.freeze.contents import data_at
@@ -53,6 +54,7 @@ def check(root: Path, base: str | None, *, allow_amendments: bool, authority: Pa
     for folder in sorted({*frozen_in(root), *(studies_in(root) if (root / "features").is_dir() else ())}):
         try:
             _check_files(folder, found.studies[folder.name], authority)
+            _check_ledger(folder, found.studies[folder.name], base)
         except CannotTellError as error:
             found.studies[folder.name].state = "cannot tell"
             found.doubts.append(str(error))
@@ -86,6 +88,22 @@ def _check_files(folder: StudyFolder, finding: Finding, authority: Path | None) 
         read_archive(folder, revision)
         if revision.timestamped:
             finding.remarks.append(verify_token(folder, revision.number, revision.seal, authority))
+
+
+def _check_ledger(folder: StudyFolder, finding: Finding, base: str | None) -> None:
+    committed = ledgers.in_git(folder)
+    with suppress(CannotTellError):  # The check of the history says why.
+        if (repository := Repository.around(folder.root)) and (commit := base and repository.commit(base)):
+            fork = repository.ask("merge-base", commit, "HEAD")
+            if not (fork and _is_untouched(repository, fork, folder.name)):
+                committed += ledgers.committed(folder, repository, commit)
+    chain = ledgers.witnessed(folder, read_freeze(folder), committed)
+    ledgers.check_ledger(folder, chain)
+    if chain.entries:
+        finding.remarks.append(f"Its ledger is whole, with {chain.entries:,} entries.")
+    elif not folder.ledger.exists() and (kept := [witness for witness in committed if witness.is_ledger]):
+        command = shlex.join(["git", "checkout", kept[-1].commit[:12], "--", chain.path])
+        finding.faults.append(f"It has lost its ledger, which was committed. Restore it: {command}")
 
 
 def _check_history(found: Check, base: str | None, allow_amendments: bool) -> None:

@@ -3,7 +3,7 @@
 from exante.freeze.changes import changes_in_text, listed
 from exante.freeze.revisions import Change, Listing
 from exante.plan.code import imported_files
-from exante.plan.lineage import has_own_code, own_arguments, upstream
+from exante.plan.lineage import has_own_code, named_files, upstream
 from exante.plan.outline import Outline
 from exante.plan.plan import Plan
 
@@ -31,7 +31,7 @@ def _why_affected(old: Outline | None, new: Outline, edited: set[str], plan: Pla
     hooks = set(map(plan.folder.relative, imported_files(plan.folder.root, plan.folder.conftests)))
     is_own = has_own_code(old) or has_own_code(new)
     reaches = [path for path in code if is_own or path in hooks or path.endswith("conftest.py")]
-    if touched := [*reaches, *sorted(edited & own_arguments(new))]:
+    if touched := [*reaches, *sorted(edited & named_files(new))]:
         return f"{touched[0]} changed"
     for table, bound in new.definitions.items():
         other = old.definitions.get(table)

@@ -9,6 +9,7 @@ from exante.errors import CannotTellError, FreezeError
 from exante.freeze.contents import files_at, listing
 from exante.freeze.git import Repository
 from exante.freeze.history import committed_data, committed_sightings
+from exante.freeze.ledgers import calls_seen
 from exante.freeze.revisions import Freeze, Listing, frozen_in, read_freeze
 from exante.freeze.sightings import Sighting, expected_data, placed_in, read_sightings
 from exante.plan.paths import names
@@ -34,6 +35,7 @@ def seen_so_far(
         seen[sighting.path].update(sighting.files.values())
     for path, digest in [*_in_reports(folder, paths), *(committed_data(repository, paths) if repository else ())]:
         seen[path].add(digest)
+    seen[folder.relative(folder.ledger)].update(calls_seen(folder, freeze, repository))
     return {path: sorted(digests) for path, digests in sorted(seen.items()) if digests}
 
 

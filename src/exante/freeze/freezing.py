@@ -16,6 +16,7 @@ from exante.freeze.contents import could_be_path, data_at, files_at, is_prompt, 
 from exante.freeze.effects import all_changes
 from exante.freeze.evidence import all_looks, seen_elsewhere, seen_so_far
 from exante.freeze.git import Repository, ignored
+from exante.freeze.ledgers import check_ledger, witnessed
 from exante.freeze.provenance import foreign_code
 from exante.freeze.revisions import (
     Change,
@@ -30,7 +31,7 @@ from exante.freeze.revisions import (
 )
 from exante.freeze.sightings import expected_data, read_sightings
 from exante.plan.code import is_stock
-from exante.plan.lineage import own_arguments
+from exante.plan.lineage import named_files
 from exante.plan.options import REQUIRED
 from exante.plan.plan import Plan
 from exante.plan.workspace import StudyFolder
@@ -109,7 +110,7 @@ class Reviser:
 
     def _revision(self, plan: Plan, freeze: Freeze | None, repository: Repository | None) -> Revision:
         folder, root = self.folder, self.folder.root
-        arguments = {text for outline in plan.outlines.values() for text in own_arguments(outline)} - plan.files.keys()
+        arguments = {text for outline in plan.outlines.values() for text in named_files(outline)} - plan.files.keys()
         prompts = {text for text in arguments if is_prompt(root, text)}
         # A prompt is published in the zip. What was once data, or is kept out of git, may be private.
         prompts -= {*ignored(root, sorted(prompts)), *(p for r in (freeze.revisions if freeze else ()) for p in r.data)}
@@ -126,7 +127,8 @@ class Reviser:
         data = {path: self._data_at(path, freeze, pinned) for path in paths}
         seen = seen_so_far(folder, freeze, paths, repository)
         seen |= {path: sorted({*seen.get(path, ()), sha256}) for path, sha256 in pinned.items()}
-        parent = freeze.latest if freeze else None
+        parent, chain = freeze.latest if freeze else None, witnessed(folder, freeze)
+        check_ledger(folder, chain)
         return Revision(
             number=parent.number + 1 if parent else 1,
             id=content_id(parent.id if parent else None, files, data),
@@ -137,6 +139,7 @@ class Reviser:
             pinned=pinned,
             seen=seen,
             seen_elsewhere=seen_elsewhere(folder),
+            ledger=chain.mark if chain.entries else None,
             void=parent.void if parent else [],
             clauses=[listed(clause) for clause in plan.study.clauses],
             policy=plan.policy,

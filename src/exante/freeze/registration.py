@@ -8,7 +8,7 @@ from exante.errors import EvidenceMissingError, FreezeError
 from exante.freeze.contents import data_at
 from exante.freeze.revisions import Change, Freeze, Listing, Revision
 from exante.freeze.sightings import Sighting, expected_data, write_sighting
-from exante.plan.lineage import computed_from, loaded_paths, own_arguments
+from exante.plan.lineage import computed_from, loaded_paths, named_files
 from exante.plan.outline import Outline
 from exante.plan.workspace import StudyFolder
 
@@ -39,13 +39,25 @@ class Registration:
     def history(self) -> list[Revision]:
         return self.freeze.revisions[: self.revision.number]
 
+    @property
+    def epoch(self) -> list[str]:
+        """The ids of the revisions whose calls count: those that no restart parts from this one."""
+        ids: list[str] = []
+        for revision in self.freeze.revisions:
+            if self._restarts(revision):
+                if revision.number > self.revision.number:
+                    break
+                ids = []
+            ids.append(revision.id)
+        return ids
+
     @cached_property
     def present(self) -> dict[str, Listing]:
         return data_at(self.folder.root, self.revision.data)
 
     def paths_of(self, outline: Outline) -> list[str]:
         """The data that a clause is computed from."""
-        named = {path for source in computed_from(outline) for path in loaded_paths(source) | own_arguments(source)}
+        named = {path for source in computed_from(outline) for path in loaded_paths(source) | named_files(source)}
         return sorted(named & self.revision.data.keys())
 
     def require_evidence(self, outline: Outline) -> None:
@@ -54,7 +66,7 @@ class Registration:
             raise EvidenceMissingError(
                 f"{self.successor} supersedes this study. To execute it, add: --exante-revision {self.revision.number}"
             )
-        for path in sorted((loaded_paths(outline) | own_arguments(outline)) & self.revision.data.keys()):
+        for path in sorted((loaded_paths(outline) | named_files(outline)) & self.revision.data.keys()):
             present, expected = self.present[path], expected_data(self.freeze, self.sightings, path)
             if old := [file for file, digest in present.items() if digest in self.revision.void]:
                 raise EvidenceMissingError(
@@ -66,7 +78,7 @@ class Registration:
                 raise EvidenceMissingError(f"{absent[0]} is not there. Put the file there.")
 
     def sight(self, outline: Outline) -> None:
-        """Pin the data that came after the freeze, and that a hypothesis has now been computed from."""
+        """Pin the data that came after the freeze, now that a hypothesis or a collection uses it."""
         for path in self.paths_of(outline):
             latest = self.freeze.latest
             files = {} if set(self.present[path].values()) & set(latest.void) else self.present[path]
@@ -91,10 +103,11 @@ class Registration:
     def labels(self, outline: Outline) -> Labels:
         labels, paths, since = Labels(), self.paths_of(outline), self.history[0]
         # Data that is written in the plan has always been seen.
-        is_written = not paths and any(source.definitions for source in computed_from(outline))
+        is_collected = any(source.stages for source in computed_from(outline))
+        is_written = not (paths or is_collected) and any(source.definitions for source in computed_from(outline))
         for revision in self.history:
             change = next((c for c in revision.changes if c.clause.id == outline.clause.id), None)
-            if has_restarted := self._starts_afresh(revision, paths):
+            if has_restarted := self._restarts(revision) and (is_collected or self._has_fresh(revision, paths)):
                 labels.post_hoc, labels.warnings = False, []
                 labels.notes.append(f"Revision {revision.number} restarted the study, and voided earlier evidence.")
             if change and change.what != "removed":
@@ -116,17 +129,18 @@ class Registration:
             labels.warnings += [
                 f"{p} is not as it was at this revision." for p in frozen if self.present[p] not in ({}, frozen[p])
             ]
-        labels.retrospective = is_written or (bool(paths) and all(self._was_there(path, since) for path in paths))
+        were_there = bool(paths) and all(self._was_there(path, since) for path in paths)
+        labels.retrospective = is_written or (were_there and not is_collected)
         return labels
 
     def _restarts(self, revision: Revision) -> bool:
-        return revision.number > 1 and self.history[revision.number - 2].policy == "restart"
+        return revision.number > 1 and self.freeze.revisions[revision.number - 2].policy == "restart"
 
-    def _starts_afresh(self, revision: Revision, paths: list[str]) -> bool:
+    def _has_fresh(self, revision: Revision, paths: list[str]) -> bool:
         """Whether a restart gives a clause new evidence. A table added beside the old data is none."""
         fresh = [path for path in paths if not self._was_there(path, revision)]
         was_planned = any(path in self.history[0].data for path in fresh)
-        return self._restarts(revision) and bool(fresh) and (was_planned or fresh == paths)
+        return bool(fresh) and (was_planned or fresh == paths)
 
     def _was_there(self, path: str, revision: Revision) -> bool:
         """Whether the data existed when the revision was made, under this path or another."""

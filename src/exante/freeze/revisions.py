@@ -42,6 +42,15 @@ class Predecessor(Stored):
     """Of its last revision."""
 
 
+class Mark(Stored):
+    """How far a ledger had come. fixtures/<study>/ledger.head.json holds the latest."""
+
+    format: Literal[1] = 1
+    entries: int
+    hash: str
+    """Of the last of them."""
+
+
 class Revision(Stored):
     number: int
     id: str
@@ -60,6 +69,7 @@ class Revision(Stored):
     """For each path, the digest of every file that had been present or sighted."""
     seen_elsewhere: list[str] = []
     """The digests that the workspace's other studies had frozen or sighted."""
+    ledger: Mark | None = None
     void: list[str] = []
     """The digests of evidence from before a restart."""
     clauses: list[Listed]

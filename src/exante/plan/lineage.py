@@ -24,7 +24,7 @@ def computed_from(outline: Outline) -> list[Outline]:
 
 
 def upstream(outline: Outline) -> list[str]:
-    """Its sources, and the gates and stopping rules that can block it, in their order."""
+    """Its sources, and the gates, stopping rules and collections that can block it, in their order."""
     clause, sources = outline.clause, _sources(outline)
     can_be_blocked = clause.kind not in NEVER_BLOCKED
     return [
@@ -46,10 +46,11 @@ def has_own_code(outline: Outline) -> bool:
     return not all(map(is_stock, functions))
 
 
-def own_arguments(outline: Outline) -> set[str]:
-    """The texts that the plan hands to the study's own code. Any of them may name a file."""
+def named_files(outline: Outline) -> set[str]:
+    """Its prompts, and the texts that the plan hands to the study's own code. Any of those may name a file."""
+    prompts = {path for stage in outline.stages for path in stage.paths}
     if not has_own_code(outline):
-        return set()
+        return prompts
     own = [bound for bound in outline.steps if not is_stock(bound.sentence.function)]
     texts = {
         text
@@ -60,4 +61,4 @@ def own_arguments(outline: Outline) -> set[str]:
     with_tables = [*own, *(b for b in outline.steps if "method" in b.named)]
     with_tables += [bound for bound in outline.definitions.values() if "path" not in bound.named]
     texts |= {cell for bound in with_tables for row in bound.step.table or () for cell in row}
-    return {text.removeprefix("./") for text in texts}
+    return prompts | {text.removeprefix("./") for text in texts}

@@ -167,7 +167,7 @@ def _unfinished(outline: Outline) -> Iterator[ExanteError]:
         return  # Its description is its scope.
     if all(step.in_background for step in clause.steps):
         yield PlanError(f"{clause.id} has no steps. Write what it does, with Given, When or Then.", clause.place)
-    elif clause.kind in _FIRST_RULE and not any(concludes):
+    elif clause.kind in _FIRST_RULE and not (any(concludes) or outline.cap):
         cause = f"{clause.id} has no verdict rule. End it with: Then {_FIRST_RULE[clause.kind]} ..."
         yield PlanError(cause, clause.place)
     elif clause.kind == "exclusion" and not (outline.opaque or outline.design & {"exclusions", "no exclusions"}):

@@ -8,10 +8,11 @@ from typing import Any
 
 from exante.errors import Place, PlanError, nearest, quoted, suggest
 from exante.plan.expressions import Expression, Reference, items, leaves, reference_of
+from exante.plan.models import Stage
 from exante.plan.study import UNJUDGED, VERDICTS_OF_KIND, Clause, Step
 from exante.plan.vocabulary import F, Method, Sentence, Vocabulary
 
-COUNTERS = ("spend", "calls", "failures_in_a_row", "elapsed_seconds")
+COUNTERS = ("spend", "calls", "failures", "failures_in_a_row", "failed_health_checks", "elapsed_seconds")
 """What a stopping rule can read of a collection."""
 _HOW_TO_GET = {
     **dict.fromkeys(("low", "high"), 'For an interval, first write: 2000 bootstrap draws of "COLUMN" with seed 1'),
@@ -99,6 +100,13 @@ class Outline:
     methods: list[Method] = field(default_factory=list)
     policy: str | None = None
     """What it says of amendments."""
+    stage: Stage = field(default_factory=Stage)
+    """The models and prompts that it has named so far."""
+    stages: list[Stage] = field(default_factory=list)
+    """What it collects."""
+    cap: tuple[float, Place] | None = None
+    """A stopping rule's, in dollars."""
+    awaits_approval: bool = False
     unseen_tables: set[str] = field(default_factory=set)
     """The tables that it uses, and that only an earlier clause's Python can have made."""
     names: set[str] = field(default_factory=set)

@@ -52,10 +52,10 @@ class Clause:
     place: Place
 
     def watches(self, later: "Clause") -> bool:
-        """Whether this is a gate or stopping rule that can block the later clause."""
+        """Whether this is a gate, stopping rule or collection that can block the later clause."""
         if self.kind == "gate":
             return self.guards is None or later.id in self.guards
-        return self.kind == "stopping" and later.kind == "hypothesis"
+        return self.kind in ("stopping", "collection") and later.kind == "hypothesis"
 
 
 @dataclass(frozen=True)
@@ -70,6 +70,12 @@ class Study:
 
     @property
     def in_order(self) -> list[Clause]:
-        """The clauses as they run: as written, but with every stopping rule before the first hypothesis."""
-        first = next((i for i, clause in enumerate(self.clauses) if clause.kind == "hypothesis"), len(self.clauses))
-        return [*self.clauses[:first], *sorted(self.clauses[first:], key=lambda clause: clause.kind != "stopping")]
+        """The clauses as they run: as written, but with the stopping rules between collections and hypotheses."""
+        kinds = [clause.kind for clause in self.clauses]
+        first = kinds.index("hypothesis") if "hypothesis" in kinds else len(kinds)
+        last = max((i for i, kind in enumerate(kinds[:first]) if kind == "collection"), default=-1)
+
+        def position(index: int) -> float:
+            return min(max(index, last + 0.5), first - 0.5) if kinds[index] == "stopping" else index
+
+        return [self.clauses[index] for index in sorted(range(len(kinds)), key=position)]

@@ -46,6 +46,14 @@ class StudyFolder(NamedTuple):
         return self.root / "fixtures" / self.name / "seen"
 
     @property
+    def ledger(self) -> Path:
+        return self.root / "fixtures" / self.name / "ledger.jsonl"
+
+    @property
+    def head(self) -> Path:
+        return self.ledger.with_name("ledger.head.json")
+
+    @property
     def conftests(self) -> list[Path]:
         """Where pytest looks for one on the way to the study's features."""
         folders = {self.root} | {p for file in self.features for p in file.parents if p.is_relative_to(self.root)}

@@ -47,6 +47,8 @@ def _page(record: Record) -> Iterator[str]:
     yield "\n## Provenance\n"
     for path, digest in record.data_digests.items():
         yield f"- {_text(path)}: " + (f"SHA-256 `{digest}`" if digest else "absent")
+    if (found := record.collection) and found.entries:
+        yield f"- {_text(found.ledger)}: {found.entries:,} entries, the last `{found.hash}`"
     yield f"- Plan: `{record.plan_digest}`"
     yield "- " + ", ".join(f"{name} {version}" for name, version in record.versions.items())
 

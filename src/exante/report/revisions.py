@@ -23,6 +23,8 @@ def revision_made(registration: Registration, plan: Plan) -> Iterator[str]:
             yield f"  {path} is frozen by its digest"
         else:
             yield f"  {path} is still to come" + (", and has been seen before" if path in revision.seen else "")
+    if (ledger := folder.relative(folder.ledger)) in revision.seen:
+        yield f"  the calls in {ledger} count as seen" + (", and as a pilot are no evidence" * (revision.number == 1))
     if revision.supersedes:
         yield f"  {revision.supersedes.study} is retired"
     if late := [name for name, outline in plan.outlines.items() if registration.labels(outline).post_hoc]:

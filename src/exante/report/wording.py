@@ -5,6 +5,7 @@ from typing import Any
 
 from exante.errors import counted, quoted
 from exante.figures import figure
+from exante.report.collections import collected, collection
 from exante.run.record import ClauseRecord, Derivation, Record
 
 _EVIDENCE = {"none": "no evidence", "simulated": "SIMULATED evidence"}
@@ -16,6 +17,8 @@ def status(record: Record) -> str:
     if record.refused:
         return f"{freeze.state}, REFUSED"
     parts = [freeze.state, _EVIDENCE.get(record.evidence, f"{record.evidence} evidence")]
+    if record.collection and record.collection.pilot:
+        parts.insert(1, "PILOT")
     if freeze.latest and freeze.latest > 1:
         parts.insert(1, f"AMENDED, revision {freeze.revision} of {freeze.latest}")
     return ", ".join([*parts, *["RETIRED"] * bool(freeze.superseded_by), *["PARTIAL run"] * (not record.complete)])
@@ -43,6 +46,7 @@ def registration(record: Record) -> Iterator[str]:
         )
         yield f"{where}: {clause.kind} {clause.id} {clause.title}"
     yield from (f"{path} was {origin}." for path, origin in freeze.data.items())
+    yield from collection(record)
     yield from (f"Warning: {warning}" for warning in record.warnings)
 
 
@@ -100,6 +104,7 @@ def outcomes(clause: ClauseRecord) -> Iterator[str]:
         rows = counted(rule.excluded, "row") + ("" if rule.units is None else f" ({rule.units:,} {quoted(rule.unit)})")
         yield f'Excluded {rows} as "{rule.reason}"; {rule.remaining:,} left in "{rule.table}".'
         yield from (f"  {arm}: {n.excluded:,} excluded, {n.remaining:,} left" for arm, n in rule.arms.items())
+    yield from map(collected, clause.collected)
     if clause.branch:
         yield f"Decision: {clause.branch}"
     for claim in clause.claims:

@@ -29,6 +29,8 @@ class Obstacle(NamedTuple):
 
 def obstacle_to(outline: Outline, done: dict[str, ClauseRecord], tables: Collection[str]) -> Obstacle | None:
     """`tables` are those that earlier clauses have made."""
+    if outline.clause.kind == "stopping" and any(earlier.stages for earlier in outline.earlier.values()):
+        return None  # It was in force during the collection, whatever came after.
     sources = set(outline.table_sources)
     if not outline.unseen_tables <= set(tables):
         sources |= {name for name, earlier in outline.earlier.items() if earlier.opaque}

@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import polars as pl
 
@@ -27,6 +27,10 @@ from exante.tables.results import ResultTable
 from exante.tables.scope import Scope
 from exante.tables.table import WEIGHT, Table
 from exante.tables.values import Values
+
+if TYPE_CHECKING:
+    from exante.collect.episodes import Instrument
+    from exante.run.collecting import Collector
 
 
 class Choice(NamedTuple):
@@ -60,6 +64,9 @@ class RunningClause:
     """For each method, the defaults that were frozen, whatever exante's have become."""
     awaits: str | None = None
     """A clause that was not run, and that this one has tried to read."""
+    collector: "Collector | None" = None
+    """For a study that has a ledger."""
+    episode: "Instrument | None" = None
 
     @property
     def root(self) -> Path:
@@ -123,6 +130,10 @@ class RunningClause:
         """Make a lasting table of a list of dicts, a dict of lists or a data frame. For a study's own step."""
         self.merged |= set(self.tables)
         self.keep(name, given_table(name, rows))
+
+    def use_episode(self, instrument: "Instrument") -> None:
+        """Have each unit of this clause's collection be a call of the function. For a study's own step."""
+        self.episode = instrument
 
     def start_resampling(self) -> Resampling | None:
         """The clause's draws, if it has a bootstrap. They are made for its first result."""

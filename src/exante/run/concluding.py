@@ -1,11 +1,18 @@
 """Give a clause its verdict, once its steps have run."""
 
+from typing import TYPE_CHECKING
+
+from exante.errors import counted
+from exante.figures import dollars
 from exante.plan.outline import Claim
 from exante.plan.study import VERDICTS_OF_KIND
 from exante.run.clause import RunningClause
 from exante.run.judging import judge, try_at
 from exante.run.record import ClaimRecord
 from exante.run.seeds import other_seeds
+
+if TYPE_CHECKING:
+    from exante.run.collecting import Collector
 
 
 def conclude(clause: RunningClause) -> None:
@@ -21,6 +28,8 @@ def conclude(clause: RunningClause) -> None:
         record.branch = judgement.word
     else:
         record.word = judgement.word
+    if record.kind == "stopping" and clause.collector:
+        _as_in_the_run(clause, clause.collector)
     if record.verdict == "undecided" and clause.awaits:
         record.verdict, record.blocked_by = "not run", clause.awaits
     for name, scope in other_seeds(clause.scope, [rule.condition for rule in clause.rules if rule.condition]):
@@ -33,6 +42,19 @@ def conclude(clause: RunningClause) -> None:
     clause.warn_if_tally_is_uncounted()
     if record.verdict in ("failed", "stopped"):
         _warn_of_unguarded(clause)
+
+
+def _as_in_the_run(clause: RunningClause, collector: "Collector") -> None:
+    """A rule that fired stays fired, though a call that was in flight may have ended a run of failures since."""
+    record, halt, account = clause.record, collector.halt(), collector.account
+    if halt and halt[0] == record.id and record.verdict != "fired":
+        record.verdict, record.reason = "fired", halt[1]
+    elif record.verdict == "undecided" and not account.attempts:
+        record.verdict, record.reason = "not run", "No call has been made."
+    elif clause.outline.cap and record.verdict == "held":
+        clause.note(f"{dollars(account.spend)} is spent, of a cap of {dollars(clause.outline.cap[0])}.")
+    if earlier := [run for run in account.runs[:-1] if run.stop and run.stop.rule == record.id]:
+        clause.warn(f"It fired in {counted(len(earlier), 'earlier run')}, and the collection was resumed.")
 
 
 def _settle(clause: RunningClause, claim: Claim) -> ClaimRecord:

@@ -83,6 +83,21 @@ class Exclusion(Stored):
     """The rows in each arm."""
 
 
+class ModelRecord(Stored):
+    """What one model gave for a collected table. Each tally counts units."""
+
+    table: str
+    name: str
+    units: int
+    statuses: dict[str, int]
+    routes: dict[str, int]
+    answered_by: dict[str, int]
+    """The models that the servers named."""
+    digests: dict[str, int]
+    cost: float | None
+    """Null if any is unknown."""
+
+
 class ClauseRecord(Stored):
     id: str
     title: str
@@ -109,6 +124,7 @@ class ClauseRecord(Stored):
     """Each result, with one row for each group. An undefined value is null, and its row has a `reason`."""
     derivations: dict[str, Derivation] = {}
     exclusions: list[Exclusion] = []
+    collected: list[ModelRecord] = []
     notes: list[str] = []
     """What was skipped or left out, with counts."""
     warnings: list[str] = []
@@ -157,8 +173,42 @@ class FreezeRecord(Stored):
     superseded_by: str | None = None
     data: dict[str, str] = {}
     """For each path that has data, when exante first knew of it."""
+    piloted: bool = False
+    """Whether calls had been made before the first revision."""
     sightings: list[Sighting] = []
     """So that deleting their files does not unpin the data."""
+
+
+class RunRecord(Stored):
+    """One live run of one stage."""
+
+    time: str
+    table: str
+    revision: int | None
+    exante: str
+    torn: int
+    """The bytes of a torn line that it cut off."""
+    ended: Literal["finished", "halted", "killed"]
+    halt: str | None
+    rule: str | None
+
+
+class CollectionRecord(Stored):
+    ledger: str
+    entries: int
+    hash: str
+    """Of the last entry."""
+    pilot: bool
+    """Whether the verdicts rest on calls that were made under a draft."""
+    counters: dict[str, float]
+    unpriced_calls: int
+    """The answers whose cost is unknown, and so is not in `spend`."""
+    held: float
+    """The most that calls with no settled cost may have added to `spend`."""
+    pilot_calls: int
+    void_calls: int
+    """Those from before a restart, or under a freeze that is not this one."""
+    runs: list[RunRecord]
 
 
 class Record(Stored):
@@ -169,6 +219,7 @@ class Record(Stored):
     """Whether every clause was selected and reached."""
     evidence: Literal["collected", "recorded", "simulated", "none"]
     freeze: FreezeRecord = FreezeRecord()
+    collection: CollectionRecord | None = None
     refused: list[str] = []
     """Why the study was not executed at all. Then there are no clauses."""
     warnings: list[str] = []

@@ -45,8 +45,11 @@ def look_up(clause: "RunningClause", reference: Reference) -> tuple[ResultTable,
             owner, name = clause.earlier.get(adjuster, clause), f"{head}.{name}"
         return _result(clause, owner, name), field
     if clause.record.kind == "stopping" and str(reference) in COUNTERS and not (table and table.find(head)):
-        clause.note("exante has collected nothing for this study, so its counters are 0.")
-        return ResultTable.single(0.0), "estimate"
+        if clause.collector is None:
+            clause.note("exante has collected nothing for this study, so its counters are 0.")
+        return ResultTable.single(
+            float(clause.collector.account.counters()[head] if clause.collector else 0)
+        ), "estimate"
     return None
 
 

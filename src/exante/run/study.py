@@ -2,24 +2,41 @@
 
 import sys
 from collections.abc import Collection
+from dataclasses import replace
+from typing import TYPE_CHECKING, Literal
 
-from exante.errors import BreachError, EvidenceMissingError, ExanteError, Place, PlanError
+from exante.errors import BreachError, EvidenceMissingError, ExanteError, FreezeError, Place, PlanError
 from exante.freeze.provenance import unfrozen_modules
 from exante.loading import Loaded
 from exante.plan.code import explain_crash
+from exante.plan.lineage import computed_from
 from exante.plan.outline import Outline
 from exante.run.blocking import obstacle_to
 from exante.run.clause import RunningClause
+from exante.run.collected import collection_record
 from exante.run.concluding import conclude
 from exante.run.evidence import Evidence
+from exante.run.live import Live
 from exante.run.record import ClauseRecord, Record, StepRecord
 from exante.run.registered import freeze_record, label
 from exante.run.store import Store
 from exante.versions import versions
 
+if TYPE_CHECKING:
+    from exante.run.collecting import Collector
+
 
 class StudyRun:
-    def __init__(self, study: Loaded) -> None:
+    def __init__(self, study: Loaded, live: Live | None = None) -> None:
+        self.collector: Collector | None = None
+        if not study.plan.problems and any(o.stages or o.awaits_approval for o in study.plan.outlines.values()):
+            from exante.run import collecting
+
+            try:
+                self.collector = collecting.Collector(study, live)
+            except FreezeError as error:
+                refused = replace(study.plan, outlines={}, problems=[error])
+                study = replace(study, plan=refused, changed=study.registration is not None)
         self.study, self.plan = study, study.plan
         present = study.registration.present.values() if study.registration else ()
         checked = {file: digest for files in present for file, digest in files.items()}
@@ -42,7 +59,8 @@ class StudyRun:
             study=study.name,
             title=study.title,
             complete=not refused and all(clause.id in selected for clause in study.clauses),
-            evidence="recorded" if self._store.evidence.has_read else "none",
+            evidence=self._evidence(),
+            collection=collection_record(self.collector) if self.collector else None,
             freeze=freeze_record(self.study),
             refused=refused,
             warnings=[str(warning) for warning in self.plan.warnings],
@@ -53,10 +71,17 @@ class StudyRun:
             versions=versions(),
         )
 
+    def _evidence(self) -> Literal["collected", "recorded", "none"]:
+        """The rows that models are asked about are no evidence, and nor is a pilot."""
+        if self.collector and any(outline.stages for outline in self.plan.outlines.values()):
+            return "collected" if self.collector.freeze and self.collector.account.finished else "none"
+        return "recorded" if self._store.evidence.has_read else "none"
+
     def _execute(self, outline: Outline) -> RunningClause:
         registration = self.study.registration
         running = RunningClause(self.plan, outline, self._store, dict(self._done), _blank_record(outline))
         record, done = running.record, {name: done.record for name, done in self._done.items()}
+        running.collector = self.collector
         if registration:
             running.defaults = registration.revision.defaults
         if obstacle := obstacle_to(outline, done, self._store.tables):
@@ -73,6 +98,8 @@ class StudyRun:
             self._answer_for(running, set(sys.modules) - modules)
         if registration:
             label(running.record, registration.labels(outline))
+        elif record.kind == "hypothesis" and record.ran_through and any(o.stages for o in computed_from(outline)):
+            running.warn("This rests on a pilot, and is no evidence.")
         return running
 
     def _run_steps(self, running: RunningClause) -> None:
@@ -108,9 +135,9 @@ class StudyRun:
             record.reason = str(known.at(place))
 
 
-def run_study(study: Loaded) -> Record:
+def run_study(study: Loaded, live: Live | None = None) -> Record:
     """Execute every clause, without pytest."""
-    run = StudyRun(study)
+    run = StudyRun(study, live)
     selected = [] if run.plan.problems else [run.verdict_of(clause_id).id for clause_id in run.plan.outlines]
     return run.record(selected)
 

@@ -17,6 +17,7 @@ from exante.report.files import write_reports
 from exante.run.record import ClauseRecord, Record
 from exante.run.study import StudyRun
 from exante.session.collection import FeatureFile
+from exante.session.live import live_from
 
 # pytest prints a traceback section for its own "failed" and "error". The verdict table says it once instead.
 _COUNTED_AS = {"failed": "failed gate", "error": "errored"}
@@ -30,6 +31,7 @@ class Studies:
         if self.revision is not None and self.revision < 1:
             raise pytest.UsageError("--exante-revision: revisions are numbered from 1.")
         self.tag = f".r{self.revision}" if self.revision else ""
+        self.live = live_from(config)
         self.runs: dict[StudyFolder, StudyRun] = {}
         self.selection: dict[StudyFolder, set[str]] = defaultdict(set)
         self.reached: dict[StudyFolder, set[str]] = defaultdict(set)
@@ -46,7 +48,7 @@ class Studies:
         if folder not in self.runs:
             if self.revision and not _has_revision(folder, self.revision):
                 return None
-            self.runs[folder] = StudyRun(load_study(folder, self.revision))
+            self.runs[folder] = StudyRun(load_study(folder, self.revision), self.live)
         file = FeatureFile.from_parent(parent, path=path)
         file.run, file.on_verdict = self.runs[folder], self._as_outcome
         return file
@@ -88,6 +90,11 @@ class Studies:
         for item in session.items:
             if isinstance(item.parent, FeatureFile):
                 self.selection[item.parent.run.study.folder].add(item.name)
+        if self.live and len(self.selection) != 1:
+            names = ", ".join(sorted(folder.name for folder in self.selection)) or "none"
+            raise pytest.UsageError(
+                f"--exante-live needs exactly one study, and this selects {names}. Name its features."
+            )
 
     def receive(self, runs: list[tuple[str, str, list[str], str]]) -> None:
         """Take what an xdist worker did."""

@@ -13,6 +13,7 @@ with declaring_into(STOCK):
         "design",
         "results",
         "verdicts",
+        "collection",
         "decisions",
         "amendments",
         "methods",

@@ -1,0 +1,121 @@
+"""What a ledger's entries add up to. A live run and a replay keep it by the same code, and so agree."""
+
+from collections import Counter
+from collections.abc import Collection
+from dataclasses import dataclass, field
+
+from exante.collect.entries import FORMAT, Approval, Entry, Failure, Health, Reserve, Result, Settled, Start, Stop
+from exante.errors import CannotTellError
+
+_DOLLAR = 10**12
+"""Spend is added up in whole picodollars, so that no number of calls builds up rounding."""
+
+
+@dataclass
+class Run:
+    start: Start
+    stop: Stop | None = None
+
+
+@dataclass
+class Account:
+    freezes: Collection[str | None]
+    """The revisions whose calls count: those since the last restart, or None alone for a draft."""
+    finished: dict[str, int] = field(default_factory=dict)
+    """For each finished call or episode, the offset of the entry that says how it ended."""
+    runs: list[Run] = field(default_factory=list)
+    approvals: list[Approval] = field(default_factory=list)
+    answered_by: dict[tuple[str, str], str] = field(default_factory=dict)
+    """For a route and its model, what answered first."""
+    digests: dict[tuple[str, str], str] = field(default_factory=dict)
+    reserved: dict[int, float] = field(default_factory=dict)
+    """The worst case of each call whose cost is not settled."""
+    unanswered: set[int] = field(default_factory=set)
+    """Of those, the ones with no attempt: in flight, or lost with their run."""
+    unsettled: int | None = None
+    """The offset of an attempt that has not been parsed."""
+    other_calls: Counter[str | None] = field(default_factory=Counter)
+    """The calls that are not evidence here, by their freeze."""
+    attempts: int = 0
+    unpriced: int = 0
+    failures: int = 0
+    streaks: Counter[str] = field(default_factory=Counter)
+    failed_health_checks: int = 0
+    elapsed: float = 0
+    _spend: int = 0
+    _freeze: str | None = None
+
+    @property
+    def spend(self) -> float:
+        return self._spend / _DOLLAR
+
+    def counters(self, *, afresh: bool = False) -> dict[str, float]:
+        """What a stopping rule sees. `afresh` gives them as the next run would start with them."""
+        return {
+            "spend": self.spend,
+            "calls": self.attempts + len(self.unanswered),
+            "failures": self.failures,
+            "failures_in_a_row": 0 if afresh else max(self.streaks.values(), default=0),
+            "failed_health_checks": 0 if afresh else self.failed_health_checks,
+            "elapsed_seconds": self.elapsed,
+        }
+
+    def take(self, entry: Entry, offset: int) -> None:
+        """Any entry but an attempt, of which only the offset is kept, in `unsettled`."""
+        if isinstance(entry, Settled):
+            self._settle(entry)
+        elif isinstance(entry, Start | Approval):
+            self._open(entry)
+        elif self._freeze in self.freezes:
+            self._count(entry, offset)
+
+    def _open(self, entry: Start | Approval) -> None:
+        if entry.format > FORMAT:
+            raise CannotTellError(f"The ledger has format {entry.format}, which this exante cannot read. Upgrade it.")
+        if isinstance(entry, Approval):
+            self.approvals.append(entry)
+            return
+        self._freeze = entry.freeze
+        if entry.freeze in self.freezes:
+            self.runs.append(Run(entry))
+            self.streaks.clear()
+            self.failed_health_checks = 0
+
+    def _settle(self, entry: Settled) -> None:
+        attempt, self.unsettled = self.unsettled, None
+        if self._freeze not in self.freezes:
+            self.other_calls[self._freeze] += 1
+            return
+        self.attempts += 1
+        self.elapsed = entry.elapsed
+        if entry.cost:
+            self._spend += round(entry.cost * _DOLLAR)
+        if entry.reserve:
+            self.unanswered.discard(entry.reserve)
+            if entry.cost is not None:
+                del self.reserved[entry.reserve]
+        if entry.by is not None and attempt is not None:
+            self.finished.setdefault(entry.key, attempt)
+            self.answered_by.setdefault((entry.route, entry.model), entry.by)
+            self.unpriced += entry.cost is None
+            if self.streaks:
+                del self.streaks[entry.asked]
+
+    def _count(self, entry: Entry, offset: int) -> None:
+        match entry:
+            case Reserve():
+                self.reserved[entry.n] = entry.worst
+                self.unanswered.add(entry.n)
+            case Failure():
+                self.failures += entry.final
+                self.streaks[entry.asked] += 1
+                if entry.final:
+                    self.finished.setdefault(entry.key, offset)
+            case Result():
+                self.finished.setdefault(entry.key, offset)
+            case Health():
+                self.failed_health_checks += entry.fault is not None
+                if entry.digest and not entry.fault:
+                    self.digests.setdefault((entry.route, entry.model), entry.digest)
+            case Stop():
+                self.runs[-1].stop, self.elapsed = entry, entry.elapsed

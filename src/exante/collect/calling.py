@@ -1,0 +1,174 @@
+"""One call from start to end: retries, fallback routes, and the health of the servers."""
+
+import random
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any
+
+from exante.collect.entries import Attempt, Failure, Health, now
+from exante.collect.parsing import APIS, parse
+from exante.collect.probing import Prober
+from exante.collect.replies import Fault, Message, Reply
+from exante.collect.servers import Server
+from exante.collect.supervisor import Halted, Supervisor
+from exante.collect.transport import Transport
+from exante.collect.truncation import most_tokens
+from exante.plan.models import Model, Stage
+
+Request = Callable[[Model], tuple[str, dict[str, Any]]]
+"""Gives the path and the body for a route."""
+FIRST_WAIT, LONGEST_WAIT, LONGEST_OBEYED = 0.5, 8, 300
+_FAILURES_WITH_NO_RULE = 20
+
+
+def chat(messages: list[Message], tools: list[Message] | None = None) -> Request:
+    return lambda route: APIS[route.api].chat(route, messages, tools or [])
+
+
+def embedding(texts: list[str]) -> Request:
+    return lambda route: APIS[route.api].embed(route, texts)
+
+
+def worst_case(route: Model, request: dict[str, Any]) -> float | None:
+    """The most that a call can cost. None if nothing bounds it."""
+    if route.prices is None or not any(route.prices):
+        return route.prices and 0
+    written = 0 if "input" in request or not route.prices[1] else route.most_tokens
+    if written is None:
+        return None
+    read = most_tokens(*map(request.get, ("messages", "input", "tools", "response_format", "format")))
+    return (read * route.prices[0] + written * route.prices[1]) / 1e6
+
+
+@dataclass
+class Caller:
+    stage: Stage
+    servers: dict[str, Server]
+    supervisor: Supervisor
+    transport: Transport
+    prober: Prober
+    freeze: str | None
+    down: set[str] = field(default_factory=set)
+    """The routes that failed their check before the stage."""
+
+    def call(self, key: str, unit: dict[str, Any], model: Model, request: Request) -> Reply | Failure:
+        """The recorded end of the call, or else a new one."""
+        if (offset := self.supervisor.account.finished.get(key)) is not None:
+            entry = self.supervisor.ledger.entry_at(offset)
+            recorded = parse(entry) if isinstance(entry, Attempt) else entry
+            if isinstance(recorded, Reply | Failure):
+                return recorded
+        faults: list[Fault] = []
+        for route in (route for route in self.stage.routes(model) if route.name not in self.down):
+            outcome = self._retried(key, unit, model, route, request, faults)
+            if isinstance(outcome, Reply):
+                return outcome
+            if outcome.blame == "account":
+                raise self.supervisor.stop(self._refused(route, outcome.reason))
+            if outcome.blame == "request":
+                break
+        return self._give_up(key, model, route, faults)
+
+    def _retried(
+        self, key: str, unit: dict[str, Any], model: Model, route: Model, request: Request, faults: list[Fault]
+    ) -> Reply | Fault:
+        for retry in range(self.stage.retries + 1):
+            outcome = self._attempt(key, unit, model, route, request)
+            if isinstance(outcome, Reply):
+                break
+            faults.append(outcome)
+            wait = outcome.wait
+            if outcome.blame in ("account", "request") or retry == self.stage.retries or (wait or 0) > LONGEST_OBEYED:
+                break
+            if wait is None:
+                wait = min(FIRST_WAIT * 2**retry, LONGEST_WAIT) * random.uniform(0.75, 1)
+            self.supervisor.pause(wait, route.name if outcome.blame == "busy" else None)
+        return outcome
+
+    def _attempt(self, key: str, unit: dict[str, Any], model: Model, route: Model, request: Request) -> Reply | Fault:
+        server, (path, body) = self.servers[route.name], request(route)
+        digest = self.require_same_digest(route)
+        reserve = self.supervisor.admit(route.name, worst_case(route, body), server.calls_a_minute)
+        response = self.transport.send(server, path, body, self.stage.timeout)
+        attempt = Attempt(
+            time=now(),
+            freeze=self.freeze,
+            key=key,
+            unit=unit,
+            asked=model.name,
+            route=route.name,
+            api=route.api,
+            path=path,
+            request=body,
+            digest=digest,
+            pinned=route.pinned,
+            context=route.context,
+            ollama_context=self.prober.ollama_context(route) if response.status == 200 else None,
+            prices=route.prices,
+            worst=reserve.worst if reserve else None,
+            reserve=reserve.n if reserve else None,
+            **response._asdict(),
+        )
+        return self.supervisor.record(attempt)
+
+    def _give_up(self, key: str, model: Model, route: Model, faults: list[Fault]) -> Failure:
+        """A call fails for good only if its server is up. An outage or a rate limit must not use up units."""
+        supervisor, last, costs = self.supervisor, faults[-1], [fault.cost for fault in faults]
+        is_busy = last.blame == "busy" or (last.wait or 0) > LONGEST_OBEYED
+        final = last.blame == "request" or not (is_busy or self.prober.listed(route)[1])
+        cost = None if None in costs else sum(filter(None, costs))
+        failure = Failure(key=key, asked=model.name, reason=last.reason, status=last.status, cost=cost, final=final)
+        with supervisor.lock:
+            if supervisor.halt:  # Or else the calls in flight would fail with it, as many as the concurrency.
+                raise Halted
+            supervisor.write(failure)
+            supervisor.look()
+            if not supervisor.rules.reads("failures_in_a_row"):
+                if not final:
+                    remedy = "Lower --exante-concurrency or --exante-rate" if is_busy else "Bring its server back"
+                    supervisor.stop(f"{model.name} cannot be asked ({last.reason}). {remedy}")
+                elif (streak := supervisor.account.streaks[model.name]) >= _FAILURES_WITH_NO_RULE:
+                    supervisor.stop(f"{streak} calls in a row to {model.name} failed ({last.reason}). Mend the cause")
+        if not final:
+            raise Halted
+        return failure
+
+    def _refused(self, route: Model, reason: str) -> str:
+        server = self.servers[route.name]
+        return f"{route.name} cannot be asked ({reason}). Check its name, {server.variable} and {server.key_variable}"
+
+    def require_same_digest(self, route: Model) -> str | None:
+        """Ollama's answers do not say which weights gave them, so it is asked before each call and after the last."""
+        digest = self.prober.listed(route)[0] if route.api == "ollama" else None
+        if change := self._changed(route, digest):
+            raise self.supervisor.stop(f"{route.name} is another model: {change}. Bring that one back")
+        return digest
+
+    def _changed(self, route: Model, digest: str | None) -> str | None:
+        first = self.supervisor.account.digests.get((route.name, route.model)) if route.pinned else None
+        pinned = (route.digest or first or "").removeprefix("sha256:").lower()
+        return (
+            f"its digest is {digest[:12]}, and not {pinned[:12]}" if digest and not digest.startswith(pinned) else None
+        )
+
+    def check_health(self) -> None:
+        """Check every route. A model can go on while any of its routes is up."""
+        faults = {}
+        for route in self.stage.models:
+            digest, fault = self.prober.listed(route)
+            fault = fault or self._changed(route, digest) or self._probed(route)
+            self.supervisor.write(Health(route=route.name, model=route.model, digest=digest, fault=fault))
+            if fault:
+                faults[route.name] = fault
+        self.down = set(faults)
+        self.supervisor.look()
+        for model in self.stage.models:
+            if not model.fallback_for and all(route.name in faults for route in self.stage.routes(model)):
+                self.supervisor.stop(self._refused(model, faults[model.name]))
+
+    def _probed(self, route: Model) -> str | None:
+        if self.stage.probe is None or route.helper:
+            return None
+        request = chat([{"role": "user", "content": self.stage.probe}])
+        outcome = self._retried("probe", {"table": self.stage.table}, route, route, request, [])
+        return outcome.reason if isinstance(outcome, Fault) else None

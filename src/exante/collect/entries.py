@@ -1,0 +1,155 @@
+"""The entries of fixtures/<study>/ledger.jsonl. Each line has `hash`, `kind` and its number `n`, and then these."""
+
+from datetime import UTC, datetime
+from typing import Any, Literal
+
+from pydantic import BaseModel, ConfigDict
+
+FORMAT = 1
+
+
+def now() -> str:
+    return datetime.now(UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
+
+
+class Entry(BaseModel):
+    """A field that has its default is left out of the line."""
+
+    model_config = ConfigDict(use_attribute_docstrings=True)
+
+    n: int = 0
+
+
+class Start(Entry):
+    """A run begins. The entries up to the next start were made under its freeze."""
+
+    format: int
+    time: str
+    study: str
+    freeze: str | None
+    """The id of the revision; null for a pilot."""
+    revision: int | None
+    table: str
+    """The one that it collects."""
+    exante: str
+    """Its version."""
+    concurrency: int
+    torn: int = 0
+    """The bytes of a torn last line that it cut off."""
+
+
+class Health(Entry):
+    """A route was checked."""
+
+    route: str
+    model: str
+    digest: str | None = None
+    fault: str | None = None
+
+
+class Reserve(Entry):
+    """A call that may cost money is about to be sent. If it is never settled, it counts against the cap for good."""
+
+    worst: float
+
+
+class Attempt(Entry):
+    """A request and what came back, before anything has parsed it."""
+
+    time: str
+    freeze: str | None
+    key: str
+    """Identifies the call. A finished one is never sent again."""
+    unit: dict[str, Any]
+    """For a reader: its table, row, model, variant and repeat."""
+    asked: str
+    """The model's name in the plan."""
+    route: str
+    """The name that it was sent to: that one, or a fallback's."""
+    api: Literal["openai", "ollama"]
+    path: str
+    request: dict[str, Any]
+    digest: str | None = None
+    """The model's, just before the call."""
+    pinned: bool = True
+    context: int | None = None
+    """As the plan states it."""
+    ollama_context: int | None = None
+    """The real one, where Ollama is asked through the OpenAI-compatible API."""
+    prices: tuple[float, float] | None = None
+    worst: float | None = None
+    reserve: int | None = None
+    """The number of its reserve entry."""
+    seconds: float = 0
+    status: int | None = None
+    """HTTP's; null if no response came."""
+    headers: dict[str, str] = {}
+    """Those that tell of the model, the cost or a retry."""
+    body: str = ""
+    error: str | None = None
+    """Why no response came."""
+    sent: bool = True
+    """False if no connection was made, so that nothing can have been charged."""
+
+
+class Settled(Entry):
+    """What the attempt before it came to."""
+
+    key: str
+    asked: str
+    route: str
+    model: str
+    by: str | None = None
+    """The model that answered. Null unless the answer is valid, which finishes the call."""
+    cost: float | None = None
+    """In dollars; null if it is unknown."""
+    reserve: int | None = None
+    elapsed: float
+    """The seconds that the study's runs have taken so far."""
+
+
+class Failure(Entry):
+    """A call got no valid response, on any route."""
+
+    key: str
+    asked: str
+    reason: str
+    status: str = "failed"
+    cost: float | None = None
+    final: bool = True
+    """False in an outage, which says nothing about the call. It is then asked again on resume."""
+
+
+class Result(Entry):
+    """An episode ended."""
+
+    key: str
+    unit: dict[str, Any]
+    columns: dict[str, Any]
+
+
+class Stop(Entry):
+    """A run ends, unless it is killed."""
+
+    time: str
+    elapsed: float
+    halt: str | None = None
+    """Why it ended, if not by finishing."""
+    rule: str | None = None
+    """The stopping rule that fired."""
+
+
+class Approval(Entry):
+    """A person's sign-off."""
+
+    format: int
+    time: str
+    freeze: str
+    gate: str
+    by: str
+
+
+KINDS: dict[bytes, type[Entry]] = {
+    kind.__name__.lower().encode(): kind
+    for kind in (Start, Health, Reserve, Attempt, Settled, Failure, Result, Stop, Approval)
+}

@@ -1,0 +1,161 @@
+"""fixtures/<study>/ledger.jsonl: read it, and append to it under a lock."""
+
+import io
+import os
+import shutil
+import tempfile
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import IO
+
+import portalocker
+from pydantic import ValidationError
+
+from exante.collect.account import Account
+from exante.collect.entries import KINDS, Attempt, Entry
+from exante.errors import CannotTellError, ExanteError, FreezeError, Place
+from exante.freeze.chain import KIND, RESTORE, Chain
+from exante.freeze.ledgers import read_entries
+from exante.plan.paths import is_there
+from exante.plan.workspace import StudyFolder
+from exante.writing import write_whole
+
+_SPARE = 8 << 20
+"""Bytes that a run holds on the disk, and gives up when it is full, to record the calls in flight."""
+
+
+@dataclass
+class Ledger:
+    folder: StudyFolder
+    chain: Chain
+    account: Account
+    on_full: Callable[[OSError], None] = lambda _: None
+    """Told when the disk refuses a write, whether or not the spare room then takes it."""
+    _file: io.FileIO | None = field(default=None, repr=False)
+    _spare: IO[bytes] | None = field(default=None, repr=False)
+
+    def catch_up(self) -> None:
+        """Read what has been appended since the last time."""
+        for offset, line in read_entries(self.folder, self.chain) if is_there(self.folder.ledger) else ():
+            if line.startswith(b"attempt", KIND):
+                self.account.unsettled = offset
+            else:
+                self.account.take(self._parse(line), offset)
+
+    def _parse(self, line: bytes) -> Entry:
+        try:
+            entry: Entry = KINDS[line[KIND : line.index(b'"', KIND)]].__pydantic_validator__.validate_json(line)
+        except (KeyError, ValueError, ValidationError):
+            cause = "This exante cannot read this entry, which a newer one wrote. Upgrade it."
+            raise CannotTellError(cause, Place(self.chain.path, self.chain.entries)) from None
+        return entry
+
+    @contextmanager
+    def reading(self) -> Iterator[Callable[[int], Entry]]:
+        """Gives the entry at an offset."""
+        with self.folder.ledger.open("rb") as file:
+
+            def entry_at(offset: int) -> Entry:
+                file.seek(offset)
+                return self._parse(file.readline())
+
+            yield entry_at
+
+    def entry_at(self, offset: int) -> Entry:
+        with self.reading() as entry_at:
+            return entry_at(offset)
+
+    @contextmanager
+    def appending(self) -> Iterator[int]:
+        """Hold the ledger alone. Gives the bytes of a torn last line, which it has cut off."""
+        path = self.folder.ledger
+        if not is_there(path) and (self.chain.marks or path.exists()):
+            raise FreezeError(f"{self.chain.path} had entries, and is not here. {RESTORE}")
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with ExitStack() as stack:
+            self._file = file = stack.enter_context(io.FileIO(path, "a+"))
+            try:
+                # The operating system releases this when the process dies.
+                portalocker.lock(file, portalocker.LOCK_EX | portalocker.LOCK_NB)
+            except portalocker.LockException:
+                raise ExanteError(f"Another run is writing to {self.chain.path}. Wait for it, or stop it.") from None
+            self.catch_up()
+            torn = self.chain.torn
+            self._end_last_line(file)
+            with suppress(OSError):
+                self._spare = stack.enter_context(tempfile.TemporaryFile(dir=path.parent, buffering=0))
+                self._spare.write(os.urandom(1 << 16) * (_SPARE >> 16))
+            try:
+                yield torn
+            finally:
+                if not self.is_in_place():
+                    self._rescue(file)
+                self._file = None
+                stack.close()
+                self._write_head()
+
+    def _end_last_line(self, file: io.FileIO) -> None:
+        file.truncate(self.chain.size)
+        self.chain.torn = 0
+        file.seek(max(self.chain.size - 1, 0))
+        if file.read(1) not in (b"", b"\n"):
+            self.chain.size += file.write(b"\n")
+
+    def append(self, entry: Entry) -> None:
+        """One thread at a time. The entry is whole in the file, or not there at all."""
+        if self._file is None:
+            raise OSError("the ledger is closed")
+        entry.n = self.chain.entries + 1
+        body = f'{{"kind":"{type(entry).__name__.lower()}",{entry.model_dump_json(exclude_defaults=True)[1:]}'
+        line = self.chain.next_line(body.encode())
+        try:
+            self._write(self._file, line)
+        except OSError as error:
+            self.on_full(error)
+            if self._spare:
+                self._spare.close()
+            self._write(self._file, line)
+        ((offset, _),) = self.chain.follow([line])
+        if isinstance(entry, Attempt):
+            self.account.unsettled = offset
+        else:
+            self.account.take(entry, offset)
+
+    def _write(self, file: io.FileIO, line: bytes) -> None:
+        try:
+            while line:
+                line = line[os.write(file.fileno(), line) :]
+        except BaseException:
+            file.truncate(self.chain.size)
+            raise
+
+    def sync(self) -> None:
+        """Make what has been appended outlast a power cut. Threads can wait for this together."""
+        if file := self._file:
+            os.fsync(file.fileno())
+
+    def is_in_place(self) -> bool:
+        """False once another program has replaced or changed the file, as `git stash` would."""
+        with suppress(OSError):
+            found = self.folder.ledger.stat()
+            is_same = self._file is not None and os.path.samestat(found, os.fstat(self._file.fileno()))
+            return is_same and found.st_size == self.chain.size
+        return False
+
+    @property
+    def rescued(self) -> Path:
+        return self.folder.ledger.with_name("ledger.rescued.jsonl")
+
+    def _rescue(self, file: io.FileIO) -> None:
+        """A file that has been replaced lasts only while it is open."""
+        with suppress(OSError), self.rescued.open("wb") as copy:
+            file.seek(0)
+            shutil.copyfileobj(file, copy)
+
+    def _write_head(self) -> None:
+        # On a full disk the old head still holds.
+        with suppress(OSError):
+            if self.chain.entries:
+                write_whole(self.folder.head, (self.chain.mark.model_dump_json(indent=2) + "\n").encode())

@@ -1,0 +1,151 @@
+"""Run a stage live: ask for every unit that the ledger lacks, until all are finished or the run halts."""
+
+import signal
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager, suppress
+from dataclasses import dataclass, field
+from typing import TextIO
+
+from exante.collect.calling import Caller, chat
+from exante.collect.entries import Attempt, Result, Start, Stop, now
+from exante.collect.episodes import Instrument, run_episode
+from exante.collect.ledger import Ledger
+from exante.collect.probing import Prober
+from exante.collect.progress import Progress, forecast
+from exante.collect.rules import StoppingRules
+from exante.collect.servers import Censor, server_of
+from exante.collect.supervisor import Halt, Halted, Supervisor
+from exante.collect.transport import Transport
+from exante.collect.units import Unit, Units
+from exante.errors import ExanteError
+
+INTERRUPTED = "It was interrupted"
+_TICK = 0.1
+
+
+@dataclass
+class Runner:
+    ledger: Ledger
+    units: Units
+    instrument: Instrument | None
+    rules: StoppingRules
+    start: Start
+    calls_a_minute: float | None
+    watch: Callable[[], str | None]
+    """Says what has changed of the frozen files, if anything has."""
+    explain: Callable[[BaseException], ExanteError]
+    """Words a crash in the instrument."""
+    stream: TextIO
+    _done: int = 0
+    _interrupts: list[int] = field(default_factory=list)
+
+    def pending(self) -> Iterator[Unit]:
+        return (unit for unit in self.units if unit.key not in self.ledger.account.finished)
+
+    def run(self) -> Halt | None:
+        """None if every unit is finished and no rule has fired."""
+        stage, ledger = self.units.stage, self.ledger
+        servers = {model.name: server_of(model, self.calls_a_minute) for model in stage.models}
+        self._censor = Censor(servers.values())
+        with ledger.appending() as torn, closing(Transport(self._censor)) as transport, self._catching_ctrl_c():
+            supervisor = Supervisor(ledger, self.rules, self.watch)
+            caller = Caller(
+                stage,
+                servers,
+                supervisor,
+                transport,
+                Prober(servers, transport, min(stage.timeout, 30)),
+                self.start.freeze,
+            )
+            with suppress(Halted):
+                self._settle_what_a_crash_left(supervisor)
+                cap = self.rules.cap[0] if self.rules.cap else None
+                told = forecast(self.units, self.pending(), is_episode=self.instrument is not None, cap=cap)
+                print(told, file=self.stream, flush=True)
+                supervisor.write(self.start.model_copy(update={"torn": torn}))
+                self._collect(caller)
+                with supervisor.lock:
+                    supervisor.look()
+                    reason, rule = supervisor.halt or (None, None)
+                    supervisor.write(Stop(time=now(), elapsed=supervisor.elapsed, halt=reason, rule=rule))
+                    ledger.sync()
+        return supervisor.halt
+
+    def _settle_what_a_crash_left(self, supervisor: Supervisor) -> None:
+        if (offset := self.ledger.account.unsettled) is not None:
+            attempt = self.ledger.entry_at(offset)
+            assert isinstance(attempt, Attempt)
+            supervisor.settle(attempt)
+
+    def _collect(self, caller: Caller) -> None:
+        supervisor, total = caller.supervisor, len(self.units)
+        self._done = total - sum(1 for _ in self.pending())
+        queue, left = self.pending(), total - self._done
+        with closing(Progress(self.stream, self.start.table, total, self._done, self.ledger.account)) as progress:
+            self._in_threads(supervisor, progress, 1, caller.check_health)
+            self._in_threads(supervisor, progress, min(self.start.concurrency, left), lambda: self._work(caller, queue))
+            self._in_threads(
+                supervisor, progress, 1, lambda: list(map(caller.require_same_digest, caller.stage.models))
+            )
+        if self._done < total:
+            supervisor.stop("Some calls met an outage or a rate limit, and are still to be made")
+
+    def _work(self, caller: Caller, queue: Iterator[Unit]) -> None:
+        supervisor, units = caller.supervisor, self.units
+        while True:
+            with supervisor.lock:
+                if supervisor.halt or (unit := next(queue, None)) is None:
+                    return
+            with suppress(Halted):
+                if self.instrument:
+                    columns = run_episode(self.instrument, caller, units, unit)
+                    if self._interrupts:  # Ctrl-C also reaches the programs that the instrument started.
+                        return
+                    result = Result(key=unit.key, unit=units.described(unit), columns=columns)
+                    supervisor.write(Result.model_validate_json(self._censor(result.model_dump_json())))
+                else:
+                    caller.call(unit.key, units.described(unit), unit.cell.model, chat(units.messages(unit)))
+                with supervisor.lock:
+                    self._done += 1
+
+    def _in_threads(self, supervisor: Supervisor, progress: Progress, count: int, work: Callable[[], object]) -> None:
+        """This thread stays free to watch the clock, the files and the keyboard."""
+
+        def guarded() -> None:
+            try:
+                work()
+            except Halted:
+                pass
+            except BaseException as error:
+                supervisor.stop(self._censor(str(self.explain(error))).rstrip("."))
+
+        threads = [threading.Thread(target=guarded, daemon=True) for _ in range(0 if supervisor.halt else count)]
+        for thread in threads:
+            thread.start()
+        for thread in threads:
+            while thread.is_alive() and len(self._interrupts) < 2:
+                thread.join(_TICK)
+                if self._interrupts and supervisor.halt is None:
+                    supervisor.stop(INTERRUPTED)
+                    progress.say("Waiting for the calls in flight. Press Ctrl-C again to abandon them.")
+                supervisor.look()
+                progress.show(self._done)
+        progress.show(self._done)
+        if self._interrupts:
+            supervisor.stop(INTERRUPTED)
+
+    @property
+    def was_interrupted(self) -> bool:
+        return bool(self._interrupts)
+
+    @contextmanager
+    def _catching_ctrl_c(self) -> Iterator[None]:
+        """Left to Python, it would break off whatever is being written."""
+        signals = (signal.SIGINT, signal.SIGTERM) if threading.current_thread() is threading.main_thread() else ()
+        before = {number: signal.signal(number, lambda got, _: self._interrupts.append(got)) for number in signals}
+        try:
+            yield
+        finally:
+            for number, handler in before.items():
+                signal.signal(number, handler)

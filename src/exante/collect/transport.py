@@ -1,0 +1,68 @@
+"""Send one request, and keep whatever comes back."""
+
+import threading
+import time
+from typing import Any, NamedTuple
+
+import httpx
+
+from exante.collect.servers import Censor, Server
+
+MOST_BYTES = 64 << 20
+_KEPT = ["retry-after", "retry-after-ms", "llm_provider-retry-after", "x-request-id"]
+_KEPT += ["x-litellm-response-cost", "x-litellm-model-name", "x-litellm-attempted-fallbacks"]
+
+
+class Response(NamedTuple):
+    seconds: float
+    status: int | None = None
+    headers: dict[str, str] = {}  # noqa: RUF012
+    body: str = ""
+    error: str | None = None
+    sent: bool = True
+
+
+class Transport:
+    """Each thread has its own client: one pool that many threads share costs more than the calls."""
+
+    def __init__(self, censor: Censor) -> None:
+        self._censor, self._tls = censor, httpx.create_ssl_context()
+        self._clients: dict[int, httpx.Client] = {}
+
+    def send(self, server: Server, path: str, request: dict[str, Any] | None, timeout: float) -> Response:
+        """With no request, a GET. Redirects are not followed, for they would take the prompt elsewhere."""
+        if (client := self._clients.get(threading.get_ident())) is None:
+            client = self._clients[threading.get_ident()] = httpx.Client(verify=self._tls)
+        start, method = time.monotonic(), "GET" if request is None else "POST"
+        waits = httpx.Timeout(timeout, connect=min(timeout, 10))
+        try:
+            with client.stream(
+                method, server.at(path), json=request, headers=server.headers, timeout=waits
+            ) as response:
+                content = bytearray()
+                for chunk in response.iter_bytes():
+                    content += chunk
+                    # httpx times each read, so a server that drips would never be given up on.
+                    if time.monotonic() - start > timeout:
+                        raise httpx.ReadTimeout("")
+                    if len(content) > MOST_BYTES:
+                        raise httpx.ReadError(f"the response is over {MOST_BYTES >> 20} MB")
+        except (httpx.ConnectError, httpx.ConnectTimeout, httpx.ProxyError) as error:
+            # The error's own words can name the host.
+            cause = ", since its certificate is not trusted" if "CERTIFICATE" in str(error) else ""
+            return Response(_since(start), error=f"no connection{cause}", sent=False)
+        except httpx.TimeoutException:
+            return Response(_since(start), error=f"no response within {timeout:g} seconds")
+        except httpx.HTTPError as error:
+            return Response(_since(start), error=self._censor(f"the connection broke ({str(error).rstrip('.')})"))
+        headers = {name: self._censor(response.headers[name]) for name in _KEPT if name in response.headers}
+        body = self._censor(content.decode(errors="backslashreplace"))
+        return Response(_since(start), response.status_code, headers, body)
+
+    def close(self) -> None:
+        for client in list(self._clients.values()):
+            client.close()
+
+
+def _since(start: float) -> float:
+    return round(time.monotonic() - start, 4)

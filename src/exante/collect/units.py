@@ -1,0 +1,118 @@
+"""The units of a stage: each row, for each model, prompt and repeat."""
+
+import json
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+from hashlib import sha256
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import polars as pl
+
+from exante.collect.replies import Message
+from exante.errors import DataError, PlanError
+from exante.limits import UNITS, refuse_past
+from exante.plan.models import Model, Stage, Variant
+from exante.plan.prompts import Prompt
+from exante.tables.table import WEIGHT, Table
+
+
+def short_digest(value: object, digits: int = 16) -> str:
+    # A cell of several lines is the same cell in a Windows checkout.
+    return sha256(json.dumps(value, default=str).replace("\\r\\n", "\\n").encode()).hexdigest()[:digits]
+
+
+@dataclass(frozen=True, eq=False)
+class Cell:
+    """One model, prompt and repeat."""
+
+    key: str
+    model: Model
+    variant: Variant
+    repeat: int
+    prompts: dict[str, Prompt]
+    row_keys: list[str]
+
+
+class Unit(NamedTuple):
+    key: str
+    """It depends only on what is asked. So it outlasts a reordering of the rows, and an amendment of the analysis."""
+    row: int
+    cell: Cell
+
+
+class Units:
+    def __init__(self, root: Path, stage: Stage, table: Table, episode: object = None) -> None:
+        """`episode` identifies an episode, which sees the whole row."""
+        self.stage, self.table, self._rows = stage, table, table.frame.select(table.columns)
+        if WEIGHT in table.frame:
+            raise PlanError('A model answers a row once, so it cannot count several times. Use the option "repeats".')
+        size = table.frame.height * len(stage.subjects) * len(stage.variants) * stage.repeats
+        refuse_past(UNITS, size, "The units", "Draw fewer rows.")
+        self._columns: dict[str, str] = {}
+        self.cells: list[Cell] = []
+        for variant in stage.variants:
+            prompts = {role: Prompt(root, path) for role, path in variant.paths.items()}
+            names = sorted({name for prompt in prompts.values() for name in prompt.names})
+            self._columns |= {name: self._column(name, prompts) for name in names if name != "row" or table.find(name)}
+            is_whole = episode is not None or not set(names) <= set(self._columns)
+            row_keys = self._row_keys(sorted(table.columns) if is_whole else [self._columns[name] for name in names])
+            asked = [stage.table, variant.name, {role: prompt.source for role, prompt in prompts.items()}, episode]
+            self.cells += [
+                Cell(short_digest([*asked, model.settings, repeat], 12), model, variant, repeat, prompts, row_keys)
+                for model in stage.subjects
+                for repeat in range(1, stage.repeats + 1)
+            ]
+
+    def _column(self, name: str, prompts: dict[str, Prompt]) -> str:
+        try:
+            return self.table.require(name)
+        except DataError as error:
+            path = next(prompt.path for prompt in prompts.values() if name in prompt.names)
+            raise DataError(f"{path} needs a column: {error.cause}") from None
+
+    def _row_keys(self, columns: list[str]) -> list[str]:
+        """Rows that are alike are numbered, and each is asked."""
+        rows = self._rows.select(pl.col(c).alias(str(i)) for i, c in enumerate(columns)).iter_rows()
+        times: Counter[str] = Counter()
+        keys = []
+        for key in map(short_digest, rows if columns else [()] * self._rows.height):
+            times[key] += 1
+            keys.append(key if times[key] == 1 else f"{key}x{times[key]}")
+        return keys
+
+    def __len__(self) -> int:
+        return len(self.cells) * self._rows.height
+
+    def __iter__(self) -> Iterator[Unit]:
+        """One model after another, so that a local server loads each once. A row's variants are neighbours in time."""
+        for model in self.stage.subjects:
+            cells = [cell for cell in self.cells if cell.model is model]
+            for row in range(self._rows.height):
+                for cell in cells:
+                    yield Unit(f"{cell.key}-{cell.row_keys[row]}", row, cell)
+
+    def row(self, unit: Unit) -> dict[str, Any]:
+        return {name: _as_written(value) for name, value in self._rows.row(unit.row, named=True).items()}
+
+    def messages(self, unit: Unit) -> list[Message]:
+        row = {name: value for name, value in self.row(unit).items() if value is not None}
+        values = {"row": row} | {name: row[column] for name, column in self._columns.items() if column in row}
+        where = self.table.place(unit.row)
+        return [{"role": role, "content": prompt.render(values, where)} for role, prompt in unit.cell.prompts.items()]
+
+    def label(self, unit: Unit) -> dict[str, Any]:
+        """The columns that tell a row's units apart."""
+        label: dict[str, Any] = {"model": unit.cell.model.name}
+        label |= {"variant": unit.cell.variant.name} if unit.cell.variant.name else {}
+        return label | ({"repeat": unit.cell.repeat} if self.stage.repeats > 1 else {})
+
+    def described(self, unit: Unit) -> dict[str, Any]:
+        return {"table": self.stage.table, "row": unit.row + 1} | self.label(unit)
+
+
+def _as_written(value: object) -> object:
+    if isinstance(value, float) and value.is_integer():
+        return int(value)
+    return value.replace("\r\n", "\n") if isinstance(value, str) else value

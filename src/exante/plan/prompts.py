@@ -1,0 +1,43 @@
+"""Prompts: sandboxed Jinja templates over a row."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from jinja2 import StrictUndefined, TemplateSyntaxError, UndefinedError, meta
+from jinja2.sandbox import ImmutableSandboxedEnvironment
+
+from exante.errors import DataError, EvidenceMissingError, Place, PlanError
+
+_JINJA = ImmutableSandboxedEnvironment(undefined=StrictUndefined)
+# The same row must always give the same prompt.
+del _JINJA.filters["random"], _JINJA.globals["lipsum"]
+
+
+class Prompt:
+    def __init__(self, root: Path, path: str) -> None:
+        self.path = path
+        if not (root / path).is_file():
+            raise EvidenceMissingError(f"{path} is not there. Put the prompt there.")
+        try:
+            self.source = (root / path).read_text(encoding="utf-8-sig")
+            self.names = sorted(meta.find_undeclared_variables(_JINJA.parse(self.source)))
+            self._template = _JINJA.from_string(self.source)
+        except UnicodeDecodeError as error:
+            line = error.object.count(b"\n", 0, error.start) + 1
+            raise PlanError("This is not UTF-8 text. Save the file as UTF-8.", Place(path, line)) from None
+        except TemplateSyntaxError as error:
+            cause = f"This is no Jinja template: {str(error.message).rstrip('.')}. A column goes in as {{{{ name }}}}."
+            raise PlanError(cause, Place(path, error.lineno)) from None
+        if not self.source.strip():
+            raise PlanError("The prompt is empty. Write it.", Place(path, 1))
+
+    def render(self, values: Mapping[str, Any], where: str) -> str:
+        """`values` lacks what is missing in the row, which `where` names."""
+        try:
+            return self._template.render(values)
+        except UndefinedError as error:
+            remedy = 'Leave such rows out, or write {{ name | default("") }}.'
+            raise DataError(f"{where} lacks a value that {self.path} needs: {error.message}. {remedy}") from None
+        except Exception as error:  # A template can raise whatever Python can.
+            raise DataError(f"{self.path} cannot be filled in for {where}: {error}. Mend the template.") from None

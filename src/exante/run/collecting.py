@@ -1,0 +1,143 @@
+"""A study's collections within a run: replay the ledger and, in a live run, first fill it."""
+
+from importlib.metadata import version
+from typing import TYPE_CHECKING, TextIO
+
+from exante.collect.account import Account
+from exante.collect.answers import answers
+from exante.collect.entries import FORMAT, Start, now
+from exante.collect.ledger import Ledger
+from exante.collect.rules import StoppingRules
+from exante.collect.units import Units
+from exante.errors import EvidenceMissingError, ExanteError, counted, quoted
+from exante.freeze.contents import is_prompt, listing
+from exante.freeze.ledgers import in_git, witnessed
+from exante.freeze.watching import Watch
+from exante.loading import Loaded
+from exante.plan.code import explain_crash, imported_files, is_stock
+from exante.plan.lineage import named_files
+from exante.plan.models import Stage
+from exante.run.collected import model_records
+from exante.run.live import Live
+
+if TYPE_CHECKING:
+    from exante.collect.runner import Runner
+    from exante.run.clause import RunningClause
+
+
+class Collector:
+    def __init__(self, study: Loaded, live: Live | None) -> None:
+        """Raises if the ledger is not whole."""
+        self.study, self.live, folder, registration = study, live, study.folder, study.registration
+        self.rules = StoppingRules(study.plan.outlines.values())
+        self.freeze = registration.revision.id if registration else None
+        self.account = Account(registration.epoch if registration else [None])
+        # Before any unit is asked again, git too must agree that the ledger never had it.
+        chain = witnessed(folder, registration.freeze if registration else None, in_git(folder) if live else [])
+        self.ledger = Ledger(folder, chain, self.account)
+        self.ledger.catch_up()
+        self._has_halted = False
+
+    def collect(self, clause: "RunningClause", stage: Stage) -> None:
+        units = Units(clause.root, stage, clause.table, clause.episode and self._episode_key(clause, stage))
+        if self.live and not self._has_halted and (self._left(units) or self._is_cleared_by_resuming(stage)):
+            self._run(clause, units, self.live)
+        if left := self._left(units):
+            raise EvidenceMissingError(self._incomplete(units, left))
+        table, taken = answers(self.ledger, units)
+        if taken:
+            names = quoted(f"{clause.table.name}.{name}" for name in taken)
+            clause.note(f"The answers have their own {quoted(taken)}, so those of the rows come as {names}.")
+        clause.record.collected += model_records(stage.table, table)
+        clause.keep(stage.table, table)
+
+    def _episode_key(self, clause: "RunningClause", stage: Stage) -> object:
+        """What the plan tells an episode. A pilot is run again when the instrument's code changes, too."""
+        folder, root = self.study.folder, clause.root
+        own = [(b.step.text, b.step.table) for b in clause.outline.steps if not is_stock(b.sentence.function)]
+        prompts = [text for text in named_files(clause.outline) if is_prompt(root, text)]
+        code = [] if self.freeze else map(folder.relative, imported_files(root, [folder.steps]))
+        helpers = [model.settings for model in stage.models if model.helper]
+        return [own, listing(root, [*prompts, *code]), helpers, stage.max_calls, stage.time_limit]
+
+    def _left(self, units: Units) -> int:
+        return sum(unit.key not in self.account.finished for unit in units)
+
+    def halt(self) -> tuple[str, str] | None:
+        """The rule that has halted collection, and why."""
+        run = self.account.runs[-1] if self.account.runs else None
+        if run and run.stop and run.stop.rule and run.start.freeze == self.freeze:
+            return run.stop.rule, run.stop.halt or ""
+        return self.rules.fired(self.account.counters())
+
+    def _is_cleared_by_resuming(self, stage: Stage) -> bool:
+        """Whether the stage's last calls fired a rule on outages."""
+        return bool(self.halt() and self.account.runs) and self.account.runs[-1].start.table == stage.table
+
+    def _run(self, clause: "RunningClause", units: Units, live: Live) -> None:
+        if self.rules.fired(self.account.counters(afresh=True)):
+            return
+        try:
+            self._prepare(clause, live)
+            with live.console() as stream:
+                pilot = (
+                    "" if self.freeze else " This is a pilot, since the study is a draft: it will never be evidence."
+                )
+                print(f"{clause.record.id} is live.{pilot}", file=stream)
+                runner = self._runner(clause, units, live, stream)
+                halt = runner.run()
+        except OSError as error:
+            cause = f"{self.ledger.chain.path} cannot be written: {error.strerror}."
+            raise ExanteError(f"{cause} Make room or give permission, and run it again.") from None
+        self._has_halted = halt is not None
+        if runner.was_interrupted:
+            raise KeyboardInterrupt(f"{self._how_far(units, self._left(units))} To resume, run it again.")
+        if halt and not halt.rule:
+            raise ExanteError(f"{halt.reason}. {self._how_far(units, self._left(units))} To resume, run it again.")
+
+    def _prepare(self, clause: "RunningClause", live: Live) -> None:
+        """Refuse to go on under another exante. Pin the rows, so that editing one cannot get it asked again."""
+        registration, this = self.study.registration, version("pytest-exante")
+        before = self.account.runs[-1].start.exante if self.account.runs and registration else this
+        if before != this and not live.new_version:
+            raise ExanteError(
+                f"This collection was run with exante {before}, and this is {this}. Install that version, or put the "
+                "change on the record with --exante-new-version."
+            )
+        if registration:
+            registration.sight(clause.outline)
+
+    def _runner(self, clause: "RunningClause", units: Units, live: Live, stream: TextIO) -> "Runner":
+        from exante.collect.runner import Runner  # A replay needs no HTTP client.
+
+        folder, registration = self.study.folder, self.study.registration
+        start = Start(
+            format=FORMAT,
+            time=now(),
+            study=folder.name,
+            freeze=self.freeze,
+            revision=registration.revision.number if registration else None,
+            table=units.stage.table,
+            exante=version("pytest-exante"),
+            concurrency=live.concurrency,
+        )
+        watch = Watch(registration) if registration else lambda: None
+
+        def explain(error: BaseException) -> ExanteError:
+            return error if isinstance(error, ExanteError) else explain_crash(error, folder)
+
+        return Runner(self.ledger, units, clause.episode, self.rules, start, live.rate, watch, explain, stream)
+
+    def _how_far(self, units: Units, left: int) -> str:
+        return f"{len(units) - left:,} of {counted(len(units), 'unit')} are in the ledger."
+
+    def _incomplete(self, units: Units, left: int) -> str:
+        if halt := self.halt():
+            is_spent = self.rules.fired(self.account.counters(afresh=True)) or halt[0] in (self.rules.cap or ())
+            way_on = "Only an amendment can go on." if is_spent else "Once that is mended, resume with --exante-live."
+            return f"{halt[0]} halted it. {self._how_far(units, left)} {way_on}"
+        folder = self.study.folder
+        if self.ledger.chain.marks and not self.ledger.chain.entries:
+            return f"{self.ledger.chain.path} is not there. Get it from the study's authors."
+        where = f"features/{folder.name}" + ("" if (folder.root / "features" / folder.name).is_dir() else ".feature")
+        return f"{self._how_far(units, left)} Collect the rest with: pytest {where} --exante-live"

@@ -1,0 +1,18 @@
+"""How a live run is made. None of it is binding."""
+
+import sys
+from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
+from dataclasses import dataclass
+from typing import TextIO
+
+
+@dataclass(frozen=True)
+class Live:
+    concurrency: int = 4
+    rate: float | None = None
+    """The most calls in a minute, to each model."""
+    new_version: bool = False
+    """Whether a collection may resume under another version of exante."""
+    console: Callable[[], AbstractContextManager[TextIO]] = lambda: nullcontext(sys.stderr)
+    """Opens the stream that progress goes to."""
