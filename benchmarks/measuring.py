@@ -33,18 +33,27 @@ def seconds(call: Callable[[], object], repeats: int = 5) -> float:
     return min(times)
 
 
+def peak(folder: Path, call: list[str], status: int = 0, stderr: int | None = None) -> float:
+    """The megabytes of a command that must end with that status. It has compiled bytecode, as if installed."""
+    environment = os.environ | {"PYTHONDONTWRITEBYTECODE": "", "PYTHONPYCACHEPREFIX": _BYTECODE.name}
+    command = [sys.executable, "-S", "-c", _PEAK, *call]
+    run = subprocess.run(command, cwd=folder, env=environment, stdout=subprocess.PIPE, stderr=stderr)
+    if run.returncode != status:
+        raise SystemExit(f"{' '.join(call)} ended with status {run.returncode}.")
+    return int(run.stdout) / (1e6 if sys.platform == "darwin" else 1e6 / 1024)
+
+
 def commands(folder: Path, *calls: list[str], repeats: int = 7) -> list[tuple[float, float]]:
     """The median seconds and the peak megabytes of commands that must succeed. They take turns, to share any load."""
-    # All run with compiled bytecode, as an installed program does. A first turn writes it, and is not counted.
-    environment = os.environ | {"PYTHONDONTWRITEBYTECODE": "", "PYTHONPYCACHEPREFIX": _BYTECODE.name}
 
     def run(call: list[str]) -> tuple[float, float]:
         start = time.perf_counter()
-        peak = int(subprocess.check_output([sys.executable, "-S", "-c", _PEAK, *call], cwd=folder, env=environment))
-        return time.perf_counter() - start, peak / (1e6 if sys.platform == "darwin" else 1e6 / 1024)
+        megabytes = peak(folder, call)
+        return time.perf_counter() - start, megabytes
 
+    # A first turn writes the bytecode, and is not counted.
     turns = [[run(call) for call in calls] for _ in range(repeats + 1)][1:]
-    return [(median(t for t, _ in runs), max(peak for _, peak in runs)) for runs in zip(*turns, strict=True)]
+    return [(median(t for t, _ in runs), max(size for _, size in runs)) for runs in zip(*turns, strict=True)]
 
 
 @contextmanager

@@ -3,6 +3,8 @@ import time
 
 import pytest
 
+from exante.run.live import Live
+
 STEPS = """
 import exante
 
@@ -114,3 +116,14 @@ def test_a_fault_in_the_instrument_halts_the_run_and_is_no_outcome(episodes, bod
     assert episodes.frozen(steps=AGENT).live() == {"C1": "error", "H1": "blocked"}
     assert re.search(message, episodes.clauses["C1"].reason)
     assert not episodes.entries("result")
+
+
+def test_the_episode_in_the_manual_runs(workspace, server, project):
+    section = (project / "docs" / "extending.md").read_text().partition("## An episode")[2]
+    code, plan = (re.search(rf"```{language}\n(.+?)```", section, re.DOTALL)[1] for language in ("python", "gherkin"))
+    workspace.write("steps/study.py", "import exante\n" + code)
+    for name in ("people.csv", "prompt.txt"):
+        workspace.write(name, (project / "docs" / "examples" / name).read_bytes())
+    server.script = agent({})
+    record = workspace.record(plan + 'And "n" is computed as sum(lookups)', live=Live())
+    assert record.clauses[0].results["n"][0]["estimate"] == 16

@@ -122,7 +122,7 @@ class Caller:
             if supervisor.halt:  # Or else the calls in flight would fail with it, as many as the concurrency.
                 raise Halted
             supervisor.write(failure)
-            supervisor.look()
+            supervisor.try_rules()
             if not supervisor.rules.reads("failures_in_a_row"):
                 if not final:
                     remedy = "Lower --exante-concurrency or --exante-rate" if is_busy else "Bring its server back"
@@ -161,7 +161,7 @@ class Caller:
             if fault:
                 faults[route.name] = fault
         self.down = set(faults)
-        self.supervisor.look()
+        self.supervisor.try_rules()
         for model in self.stage.models:
             if not model.fallback_for and all(route.name in faults for route in self.stage.routes(model)):
                 self.supervisor.stop(self._refused(model, faults[model.name]))

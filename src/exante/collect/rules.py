@@ -1,7 +1,9 @@
 """The plan's stopping rules, as the runner tries them."""
 
+import ast
+import math
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from itertools import combinations, product
 
 from exante.plan.expressions import Expression
 from exante.plan.outline import Outline
@@ -9,20 +11,33 @@ from exante.tables.evaluation import Evaluation
 from exante.tables.results import ResultTable
 from exante.tables.scope import Scope
 
+_COMPARING = (ast.BoolOp, ast.boolop, ast.Compare, ast.cmpop, ast.Name, ast.Constant, ast.Load)
 
-@dataclass
+
 class _Condition:
-    rule: str
-    expression: Expression
-    names: list[str]
-    _last: tuple[list[float], bool] | None = field(default=None, repr=False)
+    """It is tried at every call, which costs more than a quick call does. So the last answer is kept while it holds."""
+
+    def __init__(self, rule: str, expression: Expression) -> None:
+        self.rule, self.expression = rule, expression
+        self.names = sorted(set(map(str, expression.references())))
+        nodes = list(ast.walk(expression.tree))
+        self._only_compares = all(isinstance(node, _COMPARING) for node in nodes)
+        self._thresholds = [n.value for n in nodes if isinstance(n, ast.Constant) and isinstance(n.value, int | float)]
+        self._last: tuple[object, bool] | None = None
+
+    def _position(self, values: list[float]) -> object:
+        """Where a condition only compares, all that matters is on which side of each threshold a counter is."""
+        if not self._only_compares:
+            return values
+        pairs = [*product(values, [0, *self._thresholds]), *combinations(values, 2)]
+        return [(a, b) if math.isclose(a, b) else a > b for a, b in pairs]
 
     def holds(self, counters: Mapping[str, float]) -> bool:
         """One that is undefined, as a share of no calls is, does not hold yet."""
-        values = [counters[name] for name in self.names]
-        if self._last is None or self._last[0] != values:
+        position = self._position([counters[name] for name in self.names])
+        if self._last is None or self._last[0] != position:
             scope = Scope(None, lambda name: (ResultTable.single(float(counters[str(name)])), "estimate"))
-            self._last = values, bool(Evaluation(self.expression, scope).for_one().truths()[0])
+            self._last = position, bool(Evaluation(self.expression, scope).for_one().truths()[0])
         return self._last[1]
 
 
@@ -30,7 +45,7 @@ class StoppingRules:
     def __init__(self, outlines: Iterable[Outline]) -> None:
         rules = [outline for outline in outlines if outline.clause.kind == "stopping"]
         self._conditions = [
-            _Condition(outline.clause.id, rule.condition, sorted(set(map(str, rule.condition.references()))))
+            _Condition(outline.clause.id, rule.condition)
             for outline in rules
             for rule in outline.rules
             if rule.condition

@@ -52,14 +52,18 @@ class Supervisor:
     def _cannot_write(self, error: OSError) -> None:
         self.stop(f"{self.ledger.chain.path} cannot be written: {error.strerror}. Make room on the disk")
 
-    def look(self) -> None:
-        """Try the rules, and see that nothing that is frozen has changed."""
+    def try_rules(self) -> None:
         with self.lock:
             counters = self.account.counters()
             counters["calls"] += self._free_in_flight
             counters["elapsed_seconds"] = self.elapsed
             if fired := self.rules.fired(counters):
                 self.stop(fired[1], fired[0])
+
+    def look(self) -> None:
+        """Try the rules, and see that nothing that is frozen has changed."""
+        with self.lock:
+            self.try_rules()
             if self.halt is None and not self.ledger.is_in_place():
                 remedy = f"Put {self.ledger.rescued.name}, which is beside it, in its place"
                 self.stop(f"Another program changed {self.ledger.chain.path} during the run. {remedy}")
@@ -130,7 +134,7 @@ class Supervisor:
                 self._free_in_flight -= 1
             self.write(attempt)
             outcome = self.settle(attempt)
-            self.look()
+            self.try_rules()
         try:
             self.ledger.sync()
         except OSError as error:
