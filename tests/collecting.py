@@ -106,5 +106,10 @@ class Study:
         lines = self.ledger.read_bytes().split(b"\n")[:-1] if self.ledger.exists() else []
         return [entry for entry in map(json.loads, lines) if kind in (None, entry["kind"])]
 
+    def as_if_killed(self):
+        """A killed run writes no head."""
+        self.head.unlink()
+        (self.workspace.root / "reports/study" / self.head.name).unlink()
+
     def cut(self, lines):
         self.ledger.write_bytes(b"".join(self.ledger.read_bytes().splitlines(keepends=True)[:-lines]))

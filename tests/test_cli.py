@@ -1,4 +1,4 @@
-GATE = "@gate\nScenario: G1 Sums\nThen it passes if 1 + 1 == 2\n"
+GATE = '@gate\nScenario: G1 Sums\nGiven the table "t" from "t.csv"\nThen it passes if count() == 2\nAnd it fails otherwise\n'
 
 
 def test_lint_passes_a_sound_study_and_fails_a_faulty_one(workspace, exante):
@@ -7,7 +7,7 @@ def test_lint_passes_a_sound_study_and_fails_a_faulty_one(workspace, exante):
     assert exante("lint", "study") == (0, "study: no errors in 1 clause\n")
     status, output = exante("lint")
     assert status == 1
-    assert "features/faulty.feature:4: Unknown sentence" in output
+    assert "features/faulty.feature:5: Unknown sentence" in output
 
 
 def test_lint_says_what_it_cannot_find(workspace, exante):

@@ -5,20 +5,21 @@ from pathlib import Path
 
 import pytest
 
+from exante.audit.worlds import world_vocabulary
 from exante.loading import stock_vocabulary
 from exante.reference import as_markdown, entries
 from exante.run.live import Live
 
 DOCS = Path(__file__).parent.parent / "docs"
 PREFACE, _, BODY = (DOCS / "reference.md").read_text(encoding="utf-8").partition("\n## ")
-ENTRIES = list(entries(stock_vocabulary()))
+ENTRIES = list(entries(stock_vocabulary() + world_vocabulary()))
 
 
 def test_the_page_is_current():
     assert f"## {BODY}" == "\n".join(as_markdown(ENTRIES)) + "\n", "run: make reference"
 
 
-@pytest.mark.parametrize("entry", ENTRIES, ids=lambda entry: entry.forms[0])
+@pytest.mark.parametrize("entry", [e for e in ENTRIES if e.section != "Worlds"], ids=lambda entry: entry.forms[0])
 def test_the_example_runs(workspace, entry, request):
     for file in (DOCS / "examples").iterdir():
         workspace.write(file.name, file.read_bytes())

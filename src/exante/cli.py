@@ -5,12 +5,14 @@ import shutil
 import sys
 from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
+from exante import limits
 from exante.errors import EvidenceMissingError, ExanteError, counted, suggest
 from exante.plan.workspace import StudyFolder, find_root, folders_in, studies_in
 
 if TYPE_CHECKING:
+    from exante.freeze.freezing import Reviser
     from exante.plan.plan import Plan
 
 
@@ -58,7 +60,34 @@ def _parser() -> argparse.ArgumentParser:
     approving.add_argument("study", metavar="STUDY")
     approving.add_argument("gate", metavar="GATE")
     approving.add_argument("--by", required=True, metavar="NAME", help="who signs off")
+    rehearsing = add(rehearse)
+    rehearsing.add_argument("study", metavar="STUDY")
+    for flag, kind, metavar, meaning in (
+        ("runs", _within(int, 0, limits.RUNS), "N", "simulated runs of each world (default: 1000)"),
+        ("examples", _within(int, 0, limits.RUNS), "N", "datasets in the search for each verdict (default: 300)"),
+        ("seed", _within(int, 0, 10**9), "N", "default: 0"),
+        ("world", str, "NAME", "run only this one"),
+        ("sizes", _sizes, "N,N", 'the sample sizes to plot, or "none"'),
+        ("power", _within(float, 0.01, 0.999), "P", "find the sample size that gives a verdict this chance"),
+        ("clause", str, "ID", "for --power (default: the first hypothesis)"),
+        ("verdict", str, "WORD", "for --power (default: confirmed)"),
+        ("jobs", _within(int, 1, 1024), "N", "processes (default: one for each core)"),
+    ):
+        rehearsing.add_argument(f"--{flag}", type=kind, metavar=metavar, help=meaning, default=argparse.SUPPRESS)
     return parser
+
+
+def _within(kind: Callable[[str], float], least: float, most: float) -> Callable[[str], float]:
+    def number(text: str) -> float:
+        if not least <= kind(text) <= most:
+            raise argparse.ArgumentTypeError(f"give a number from {least:,} to {most:,}")
+        return kind(text)
+
+    return number
+
+
+def _sizes(text: str) -> list[float]:
+    return [] if text == "none" else list(map(_within(int, 1, limits.SAMPLE_SIZE), text.split(",")))
 
 
 def _studies(name: str | None = None) -> list[StudyFolder]:
@@ -79,12 +108,13 @@ def _studies(name: str | None = None) -> list[StudyFolder]:
 
 def steps(word: str, markdown: bool) -> int:
     """List the sentences, methods and functions, each with an example."""
+    from exante.audit.worlds import world_vocabulary
     from exante.loading import stock_vocabulary
     from exante.plan.code import load_vocabulary
     from exante.reference import as_markdown, as_text, entries
 
     root = find_root(Path.cwd())
-    vocabulary = sum(map(load_vocabulary, studies_in(root) if root else []), stock_vocabulary())
+    vocabulary = sum(map(load_vocabulary, studies_in(root) if root else []), stock_vocabulary() + world_vocabulary())
     found = [e for e in entries(vocabulary) if word.casefold() in " ".join([e.section, *e.forms, e.meaning]).casefold()]
     if not found:
         raise ExanteError(f'Nothing mentions "{word}". To list everything, run: exante steps')
@@ -94,13 +124,21 @@ def steps(word: str, markdown: bool) -> int:
 
 def lint(study: str | None) -> int:
     """Find what is wrong with a plan, without data."""
-    plans = _plans(study)
-    for plan in plans:
-        for problem in (*plan.problems, *(f"Warning: {warning}" for warning in plan.warnings)):
+    from exante.audit.coverage import coverage_findings
+    from exante.audit.rules import rule_findings
+    from exante.audit.worlds import load_worlds
+
+    status = 0
+    for plan in _plans(study):
+        errors = plan.problems or load_worlds(plan)[1]
+        warnings = [] if plan.problems else [*plan.warnings, *rule_findings(plan), *coverage_findings(plan)]
+        for problem in (*errors, *(f"Warning: {warning}" for warning in warnings)):
             print(problem)
-        found = counted(len(plan.problems), "error") if plan.problems else "no errors"
-        print(f"{plan.study.name}: {found} in {counted(len(plan.study.clauses), 'clause')}")
-    return int(any(plan.problems for plan in plans))
+        found = counted(len(errors), "error") if errors else "no errors"
+        more = f", and {counted(len(warnings), 'warning')}" if warnings else ""
+        print(f"{plan.study.name}: {found} in {counted(len(plan.study.clauses), 'clause')}{more}")
+        status |= bool(errors)
+    return status
 
 
 def _plans(study: str | None = None) -> list["Plan"]:
@@ -136,22 +174,24 @@ def fetch(mirror: Path | None) -> int:
 
 def freeze(study: str, supersedes: str | None, timestamp: str | None) -> int:
     """Make a plan's first revision. Any later edit then fails, unless it is an amendment."""
-    from exante.freeze.freezing import Reviser
-    from exante.loading import load_plan
-
     (folder,) = _studies(study)
-    Reviser(folder, load_plan, timestamp).freeze(supersedes)
+    _reviser(folder, timestamp).freeze(supersedes)
     return _show_revision(folder)
 
 
 def amend(study: str, reason: str, timestamp: str | None) -> int:
     """Put a change to a frozen plan or its data on the record."""
+    (folder,) = _studies(study)
+    _reviser(folder, timestamp).amend(reason)
+    return _show_revision(folder)
+
+
+def _reviser(folder: StudyFolder, timestamp: str | None) -> "Reviser":
+    from exante.audit.rehearsing import findings_at_freeze
     from exante.freeze.freezing import Reviser
     from exante.loading import load_plan
 
-    (folder,) = _studies(study)
-    Reviser(folder, load_plan, timestamp).amend(reason)
-    return _show_revision(folder)
+    return Reviser(folder, load_plan, timestamp, findings_at_freeze)
 
 
 def _show_revision(folder: StudyFolder) -> int:
@@ -179,6 +219,20 @@ def approve(study: str, gate: str, by: str) -> int:
     (folder,) = _studies(study)
     approval = approving.approve(load_study(folder), gate, by)
     print(f"{gate} is approved by {approval.by}, for revision {approval.freeze[:12]}. Commit fixtures/{folder.name}/.")
+    return 0
+
+
+def rehearse(study: str, **request: Any) -> int:
+    """Try a plan on simulated data: which verdicts can occur, how often, and at what sample size."""
+    from exante.audit import rehearsing
+    from exante.report.rehearsal import rehearsed, write_rehearsal
+
+    (folder,) = _studies(study)
+    found = rehearsing.rehearse(folder, rehearsing.Request(**request))
+    print("\n".join(rehearsed(found, min(shutil.get_terminal_size().columns, 100))))
+    print(
+        f"\n{folder.relative(folder.reports)}/ has the simulated {', '.join(write_rehearsal(found, folder.reports))}."
+    )
     return 0
 
 

@@ -18,4 +18,8 @@ def figure(value: object, digits: int = 4) -> str:
 
 def dollars(amount: float) -> str:
     """To the cent, and to three digits where that says more."""
-    return f"${amount:,.2f}" if amount >= 1 or round(amount, 2) == amount else f"${Decimal(f'{amount:.3g}'):f}"
+    return (
+        f"${amount:,.2f}"
+        if amount >= 1 or round(amount, 2) == float(f"{amount:.3g}")
+        else f"${Decimal(f'{amount:.3g}'):f}"
+    )

@@ -12,6 +12,8 @@ DRAWN_VALUES = 20_000_000
 DRAWN_CELLS = 2_000_000_000
 """Draws times distinct clusters, or times rows where a statistic has no shortcut."""
 RATIO_VALUES = 20_000
+SAMPLE_SIZE = 1_000_000
+RUNS = 1_000_000
 CONCURRENCY = 512
 UNITS = 5_000_000
 """Rows times models, prompts and repeats."""

@@ -22,6 +22,7 @@ def pytest_addoption(parser: pytest.Parser) -> None:
         metavar="VERDICTS",
         help="further verdicts that fail the run, such as refuted,not-run",
     )
+    group.addoption("--exante-rehearse", action="store_true", help="simulate each study that has no outcome data yet")
     group.addoption("--exante-live", action="store_true", help="let the one selected study call models")
     group.addoption("--exante-concurrency", type=int, metavar="N", help="the most calls at once (default: 4)")
     group.addoption("--exante-rate", type=float, metavar="N", help="the most calls in a minute, to each model")

@@ -100,3 +100,11 @@ def test_a_prompt_that_the_server_cut_gives_no_answer(study, server, tokens, con
 def test_ollama_host_is_read_as_ollama_reads_it(monkeypatch, host, url):
     monkeypatch.setenv("OLLAMA_HOST", host)
     assert str(server_of(Model(name="A", model="m", api="ollama"), None).at("/api/chat")) == url
+
+
+def test_weights_that_changed_during_the_last_call_leave_a_warning(study, server):
+    server.script = lambda request: setattr(server, "digest", "b" * 64) or "yes"
+    assert study.frozen(1, [{"api": "ollama"}]).live()["C1"] == "error"
+    study.replay()
+    assert "A is another model" in study.clauses["C1"].warnings[0]
+    assert study.clauses["H1"].warnings

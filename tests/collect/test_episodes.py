@@ -108,7 +108,8 @@ def test_a_helper_embeds_and_answers_no_row(episodes, server, api):
         ("    1 / 0", r"steps/study.py:6: ZeroDivisionError"),
         ("    return {'x': object()}", "returns text, or a dict"),
         ("    return {'cost': 0}", 'cannot return "cost"'),
-        ("    episode.ask([], model='B')", 'asks "B", which the models lack'),
+        ("    episode.ask('hello')", "asks with a list of messages"),
+        ("    episode.ask(episode.messages, model='B')", 'asks "B", which the models lack'),
     ],
 )
 def test_a_fault_in_the_instrument_halts_the_run_and_is_no_outcome(episodes, body, message):
@@ -127,3 +128,11 @@ def test_the_episode_in_the_manual_runs(workspace, server, project):
     server.script = agent({})
     record = workspace.record(plan + 'And "n" is computed as sum(lookups)', live=Live())
     assert record.clauses[0].results["n"][0]["estimate"] == 16
+
+
+def test_an_episode_that_met_an_outage_behind_a_proxy_is_run_again(episodes, server):
+    server.script = lambda request: (500, {})
+    episodes.frozen(steps=AGENT, options={"retries": 0}, rule="Then it fires if failures_in_a_row >= 2").live()
+    server.script = agent()
+    episodes.live()
+    assert episodes.answers("response") == ["42"] * 4

@@ -186,3 +186,21 @@ def test_no_key_reaches_a_ledger_a_report_or_a_message(study, server, monkeypatc
     written = (run.stdout + run.stderr).encode() + b"".join(file.read_bytes() for file in files)
     assert (run.returncode, b"0123456789abcdef" in written) == (1, False)
     assert "HTTP 401: [key]" in run.stdout
+
+
+@pytest.mark.parametrize("fault", ["key", "digest"])
+def test_a_fallback_does_not_stand_in_for_a_wrong_key_or_wrong_weights(study, server, monkeypatch, fault):
+    server.listing_status = 401 if fault == "key" else 200
+    with scripted.serving() as other:
+        monkeypatch.setenv("EXANTE_B_URL", other.url)
+        study.frozen(models=[{"api": "ollama", "digest": "b" * 12}, {"name": "B", "fallback for": "A"}])
+        assert (study.live()["C1"], other.requests) == ("error", [])
+
+
+def test_no_log_has_an_address_and_no_report_one_that_a_server_quotes(study, server, monkeypatch, caplog):
+    monkeypatch.setenv("OPENAI_BASE_URL", f"{server.url}/v1?api-key={KEY}")
+    server.play((401, {"error": "gpu.lab.example:8000 at http://10.0.0.7/v1 says no"}))
+    caplog.set_level("DEBUG")
+    study.frozen().live()
+    assert "HTTP 401: [address] at [address] says no" in study.clauses["C1"].reason
+    assert "127.0.0.1" not in caplog.text

@@ -69,7 +69,7 @@ def test_git_shows_a_tail_that_was_dropped_with_its_head_until_it_is_restored(co
     collected.commit()
     whole = collected.ledger.read_bytes()
     collected.cut(3)
-    collected.head.unlink()
+    collected.as_if_killed()
     collected.commit()
     assert (collected.exante("check")[0], collected.live(), len(server.requests)) == (1, {}, 4)
     collected.ledger.write_bytes(whole)
@@ -115,7 +115,7 @@ def test_a_torn_last_line_is_recovered_and_a_recorded_answer_is_not_asked_again(
 ):
     if lines:
         collected.cut(lines)
-        collected.head.unlink()  # A killed run writes none.
+        collected.as_if_killed()
     collected.ledger.write_bytes(collected.ledger.read_bytes()[:-torn])
     assert (collected.live(), len(server.requests)) == (DONE, 4 + asked_again)
     assert (collected.exante("check")[0], collected.replay()) == (0, DONE)
@@ -167,3 +167,17 @@ def test_a_ledger_of_a_newer_format_is_refused(collected):
     collected.head.unlink()
     assert collected.replay() == {}
     assert "Upgrade" in collected.record.refused[0]
+
+
+@pytest.mark.parametrize("way", ["stash", "branch", "reset"])
+def test_a_ledger_that_git_has_taken_away_is_not_collected_again(collected, server, way):
+    if way == "stash":
+        collected.git("stash", "-u")
+    else:
+        collected.git("checkout", "-b", "run")
+        collected.commit()
+        collected.git(*(["checkout", "main"] if way == "branch" else ["reset", "--hard", "main"]))
+    if way != "reset":
+        (collected.workspace.root / "reports/study/ledger.head.json").unlink()
+    assert (collected.replay()["C1"], collected.live()["C1"], len(server.requests)) == ("not run", "error", 4)
+    assert "must not be asked twice" in collected.clauses["C1"].reason

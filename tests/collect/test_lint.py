@@ -42,6 +42,7 @@ def test_a_faulty_plan_is_refused_before_the_first_call(study, server, plan, mes
         ("a\n{{ question }", "prompt.txt:2: This is no Jinja"),
         (b"\n\xe9", "prompt.txt:2: This is not UTF-8"),
         (" ", "empty"),
+        ("a\nQ: {question}", "prompt.txt:2: Every row would get {question} as it stands"),
     ],
 )
 def test_a_faulty_template_is_named_by_its_line(study, template, message):

@@ -123,3 +123,13 @@ def test_a_sign_off_is_refused(study, prepare, gate, by, message):
     prepare(study)
     status, output = study.exante("approve", "study", gate, "--by", by)
     assert (status, message in output, study.ledger.exists()) == (1, True, False)
+
+
+def test_an_amended_row_is_asked_anew_only_if_its_prompt_differs_and_then_with_a_warning(study, server):
+    study.workspace.write(study.PROMPT, '{{ row["question"] }}')
+    study.frozen().live()
+    study.amend(study.ITEMS, "i0", "first")
+    assert (study.live(), len(server.requests)) == (DONE, 4)
+    study.amend(study.ITEMS, "q0", "another")
+    assert (study.live(), len(server.requests)) == (DONE, 5)
+    assert "The ledger also has 1 answer to units of another revision" in study.clauses["C1"].warnings[0]

@@ -92,6 +92,7 @@ def test_a_cost_that_is_unknown_is_never_shown_as_zero(study):
     [
         ("{{ qestion }}", "question\na\n", 'no column "qestion". Did you mean "question"?'),
         ("{{ question }}", "item,question\n1,a\n2,\n", "items.csv row 3 lacks a value"),
+        ("{{ row.items }}", "question\na\n", "would show a Python function"),
         ("{{ question.__class__.__mro__ }}", "question\na\n", "unsafe"),
         ("{% include '/etc/hostname' %}", "question\na\n", "cannot be filled in"),
     ],
@@ -170,3 +171,15 @@ def test_a_live_run_is_refused_unless_it_is_of_one_study(study, server, flags, m
     study.frozen().workspace.plan('@description\nScenario: D1 One\nWhen "n" is computed as 1', "other")
     run = study.workspace.pytest("features/", "--exante-live", *flags)
     assert (run.returncode, message in run.stderr, server.requests) == (4, True, [])
+
+
+def test_a_column_may_have_the_name_of_something_in_jinja_or_python(study, server):
+    study.write().workspace.write(study.ITEMS, "range,values\nwide,many\n")
+    study.workspace.write(study.PROMPT, "{{ range }} {{ row.values }}")
+    study.live()
+    assert server.prompts == ["wide many"]
+
+
+def test_a_console_that_breaks_loses_no_call(study, server):
+    server.script = lambda request: study.console.close() or "yes"
+    assert study.frozen().live(2) == DONE

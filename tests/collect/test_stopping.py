@@ -78,7 +78,7 @@ def test_a_call_that_may_have_been_charged_is_held_against_the_cap(study, server
 def test_a_call_that_a_crash_lost_is_held_against_the_cap(study, server):
     study.frozen(3, [study.PRICED], "Given a hard cap of 5 dollars").live()
     study.cut(3)  # As if killed while the last call was in flight.
-    study.head.unlink()
+    study.as_if_killed()
     assert (study.live(), len(server.requests), study.record.collection.held) == (FIRED, 3, 2)
 
 
@@ -97,7 +97,7 @@ def test_failures_in_a_row_fire_and_a_cleared_outage_resumes_on_the_record(study
     assert study.replay() == FIRED
     server.play()
     assert study.live(concurrency) == HELD
-    assert sorted(study.answers("status")) == ["failed"] * 3 + ["ok"] * 17
+    assert study.answers("status") == ["ok"] * 20
     assert [(run.ended, run.rule) for run in study.record.collection.runs] == [("halted", "R1"), ("finished", None)]
     assert study.clauses["R1"].warnings == ["It fired in 1 earlier run, and the collection was resumed."]
 
@@ -112,10 +112,33 @@ def test_failures_in_a_row_are_counted_for_each_model(study, server):
     assert study.frozen(6, [{}, {"name": "B"}], STREAK, {"retries": 0}).live() == HELD
 
 
-def test_a_rule_that_the_last_calls_fired_blocks_until_the_outage_is_cleared(study, server):
-    server.play("yes", "yes", "yes", "yes", DOWN, DOWN, DOWN)
-    assert study.frozen(7, rule=STREAK, options={"retries": 0}).live() == FIRED | {"C1": "reported"}
-    assert (study.live(), len(server.requests)) == (HELD, 7)
+def test_units_that_fail_in_a_second_run_are_final_so_that_the_study_can_go_on(study, server):
+    server.script = lambda request: DOWN if request["messages"][0]["content"] >= "Q: q4" else "yes"
+    study.frozen(7, rule=STREAK, options={"retries": 0})
+    assert [study.live(), study.live(), study.live()] == [FIRED, FIRED | {"C1": "reported"}, HELD]
+    assert (study.answers("status"), len(server.requests)) == (["ok"] * 4 + ["failed"] * 3, 10)
+    assert study.clauses["C1"].warnings == ["A gave no answer for 3 of 7 units."]
+    assert study.clauses["H1"].warnings == ["This rests on the answers of C1, which has a warning."]
+
+
+@pytest.mark.parametrize("price", [0, 1])
+def test_a_server_that_charges_more_than_the_plan_says_is_held_to_the_cap_on_resume_too(study, server, price):
+    server.script = lambda request: (200, server.body(request, "/v1", "yes"), {"x-litellm-response-cost": 1})
+    study.frozen(9, [study.PRICED | {"output price": price}], "Given a hard cap of 2.5 dollars")
+    assert (study.live(), study.live(4), len(server.requests)) == (FIRED, FIRED, 2)
+    study.amend(study.FEATURE, "2.5 dollars", "3.5 dollars")
+    assert (study.live(4), len(server.requests)) == (FIRED, 3)
+
+
+def test_a_cap_that_was_passed_all_the_same_fires(study, server):
+    server.script = lambda request: (200, server.body(request, "/v1", "yes"), {"x-litellm-response-cost": 9})
+    assert study.frozen(1, [study.PRICED], "Given a hard cap of 5 dollars").live() == FIRED | {"C1": "reported"}
+
+
+def test_a_rule_that_is_true_only_for_a_moment_stays_fired(study, server):
+    server.script = lambda request: time.sleep(0.2) or "yes"
+    study.frozen(9, [study.PRICED], "Then it fires if spend == 1")
+    assert (study.live(3), study.live(3), len(server.requests)) == (FIRED, FIRED, 3)
 
 
 @pytest.mark.parametrize(("rule", "verdict"), [(STREAK, "not run"), ("", "error")])
@@ -136,6 +159,9 @@ def test_with_no_rule_a_run_that_only_fails_halts(study, server):
     server.script = lambda request: (400, {"error": {"message": "temperature is not supported"}})
     assert study.frozen(100).live() == {"C1": "error", "H1": "blocked"}
     assert "20 calls in a row to A failed (HTTP 400: temperature is not supported)" in study.clauses["C1"].reason
+    server.play()
+    study.live(4)
+    assert study.answers("status") == ["ok"] * 100
 
 
 @pytest.mark.parametrize("probe", ["", 'And each model must first answer "ping"'])

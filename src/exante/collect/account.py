@@ -23,6 +23,14 @@ class Account:
     """The revisions whose calls count: those since the last restart, or None alone for a draft."""
     finished: dict[str, int] = field(default_factory=dict)
     """For each finished call or episode, the offset of the entry that says how it ended."""
+    doubts: dict[str, dict[str, int]] = field(default_factory=dict)
+    """By model, the failures of this run that are not yet final, each with its offset."""
+    doubted: set[str] = field(default_factory=set)
+    """The calls that were left in doubt by an earlier run. Their next failure is final."""
+    units: Counter[str] = field(default_factory=Counter)
+    """By table, how many have been finished."""
+    dearest: dict[str, float] = field(default_factory=dict)
+    """By route, the highest cost that was above its worst case."""
     runs: list[Run] = field(default_factory=list)
     approvals: list[Approval] = field(default_factory=list)
     answered_by: dict[tuple[str, str], str] = field(default_factory=dict)
@@ -78,6 +86,8 @@ class Account:
         self._freeze = entry.freeze
         if entry.freeze in self.freezes:
             self.runs.append(Run(entry))
+            self.doubted.update(*self.doubts.values())
+            self.doubts.clear()
             self.streaks.clear()
             self.failed_health_checks = 0
 
@@ -90,16 +100,29 @@ class Account:
         self.elapsed = entry.elapsed
         if entry.cost:
             self._spend += round(entry.cost * _DOLLAR)
+            if entry.overran:
+                self.dearest[entry.route] = max(entry.cost, self.dearest.get(entry.route, 0))
         if entry.reserve:
             self.unanswered.discard(entry.reserve)
             if entry.cost is not None:
                 del self.reserved[entry.reserve]
         if entry.by is not None and attempt is not None:
-            self.finished.setdefault(entry.key, attempt)
+            self._finish(entry.key, attempt)
             self.answered_by.setdefault((entry.route, entry.model), entry.by)
             self.unpriced += entry.cost is None
             if self.streaks:
                 del self.streaks[entry.asked]
+                self._confirm([entry.asked])
+
+    def _finish(self, key: str, offset: int) -> None:
+        if key not in self.finished:
+            self.finished[key] = offset
+            self.units[self.runs[-1].start.table] += key.count("-") == 1  # An episode's turn has a longer key.
+
+    def _confirm(self, models: list[str]) -> None:
+        for model in models:
+            for key, offset in self.doubts.pop(model, {}).items():
+                self._finish(key, offset)
 
     def _count(self, entry: Entry, offset: int) -> None:
         match entry:
@@ -107,15 +130,20 @@ class Account:
                 self.reserved[entry.n] = entry.worst
                 self.unanswered.add(entry.n)
             case Failure():
-                self.failures += entry.final
+                self.failures += entry.standing != "outage"
                 self.streaks[entry.asked] += 1
-                if entry.final:
-                    self.finished.setdefault(entry.key, offset)
+                if entry.standing == "final":
+                    self._finish(entry.key, offset)
+                elif entry.standing == "in doubt":
+                    self.doubts.setdefault(entry.asked, {})[entry.key] = offset
+            case Result(in_doubt=str(model)) if model in self.doubts:
+                self.doubts[model][entry.key] = offset
             case Result():
-                self.finished.setdefault(entry.key, offset)
+                self._finish(entry.key, offset)
             case Health():
                 self.failed_health_checks += entry.fault is not None
                 if entry.digest and not entry.fault:
                     self.digests.setdefault((entry.route, entry.model), entry.digest)
             case Stop():
                 self.runs[-1].stop, self.elapsed = entry, entry.elapsed
+                self._confirm([] if entry.halt else list(self.doubts))

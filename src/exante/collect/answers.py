@@ -1,7 +1,7 @@
 """Make a stage's table from the ledger alone."""
 
-from collections.abc import Iterator
-from contextlib import ExitStack
+from collections.abc import Callable
+from contextlib import nullcontext
 from itertools import islice
 from typing import Any
 
@@ -11,7 +11,7 @@ from exante.collect.entries import Attempt, Entry, Failure, Result
 from exante.collect.ledger import Ledger
 from exante.collect.parsing import parse
 from exante.collect.replies import Fault, Reply
-from exante.collect.units import Units
+from exante.collect.units import Unit, Units
 from exante.tables.reading import tidy
 from exante.tables.table import Table
 
@@ -19,6 +19,7 @@ MEASURED = {"cost": pl.Float64, "input_tokens": pl.Int64, "output_tokens": pl.In
 _TOLD = ("finish_reason", "answered_by", "digest", "fingerprint", "route")
 _COLUMNS = {"response": pl.String, "status": pl.String, **MEASURED, **dict.fromkeys((*_TOLD, "error"), pl.String)}
 _BATCH = 2000
+_ROW = "\0unit"
 
 
 def columns_of(reply: Reply) -> dict[str, Any]:
@@ -35,23 +36,25 @@ def _row(entry: Entry) -> dict[str, Any]:
     return {"status": end.status, "cost": end.cost, "error": end.reason}
 
 
-def _batches(ledger: Ledger, units: Units) -> Iterator[pl.DataFrame]:
-    yield pl.DataFrame(schema={"\0unit": pl.Int64, "model": pl.String})
-    with ExitStack() as stack:
-        entry_at = stack.enter_context(ledger.reading()) if len(units) else ledger.entry_at
-        rows = (
-            {"\0unit": unit.row} | units.label(unit) | _row(entry_at(ledger.account.finished[unit.key]))
-            for unit in units
-        )
-        while batch := list(islice(rows, _BATCH)):
-            yield pl.DataFrame(batch, strict=False, infer_schema_length=None)
-
-
 def answers(ledger: Ledger, units: Units) -> tuple[Table, list[str]]:
     """The table of a finished stage, and the row's columns that had to give way to its own."""
-    frame = pl.concat([*_batches(ledger, units), pl.DataFrame(schema=_COLUMNS)], how="diagonal_relaxed")
-    new, table = tidy(frame.drop("\0unit")), units.table
+    with ledger.reading() if len(units) else nullcontext(ledger.entry_at) as entry_at:
+        return _table(units, lambda unit: _row(entry_at(ledger.account.finished[unit.key])))
+
+
+def unanswered(units: Units) -> Table:
+    """The table with every column, for a simulated world to fill in."""
+    return _table(units, lambda _: {"status": "ok", "cost": 0.0})[0]
+
+
+def _table(units: Units, columns: Callable[[Unit], dict[str, Any]]) -> tuple[Table, list[str]]:
+    rows = ({_ROW: unit.row} | units.label(unit) | columns(unit) for unit in units)
+    batches = [pl.DataFrame(schema={_ROW: pl.Int64, "model": pl.String})]
+    while batch := list(islice(rows, _BATCH)):
+        batches.append(pl.DataFrame(batch, strict=False, infer_schema_length=None))
+    frame = pl.concat([*batches, pl.DataFrame(schema=_COLUMNS)], how="diagonal_relaxed")
+    new, table = tidy(frame.drop(_ROW)), units.table
     taken = [old for name in new.columns if (old := table.find(name))]
     for name in taken:
         table = table.renamed(name, f"{table.name}.{name}")
-    return table.reshaped(table.frame[frame["\0unit"]].hstack(new)), taken
+    return table.reshaped(table.frame[frame[_ROW]].hstack(new)), taken

@@ -8,7 +8,7 @@ from typing import Any
 from exante.collect.entries import Attempt, Failure, Health, now
 from exante.collect.parsing import APIS, parse
 from exante.collect.probing import Prober
-from exante.collect.replies import Fault, Message, Reply
+from exante.collect.replies import TOO_LONG, Fault, Message, Reply
 from exante.collect.servers import Server
 from exante.collect.supervisor import Halted, Supervisor
 from exante.collect.transport import Transport
@@ -112,24 +112,31 @@ class Caller:
         return self.supervisor.record(attempt)
 
     def _give_up(self, key: str, model: Model, route: Model, faults: list[Fault]) -> Failure:
-        """A call fails for good only if its server is up. An outage or a rate limit must not use up units."""
+        """An outage or a rate limit must not use up units. Behind a proxy, only a later answer rules one out."""
         supervisor, last, costs = self.supervisor, faults[-1], [fault.cost for fault in faults]
         is_busy = last.blame == "busy" or (last.wait or 0) > LONGEST_OBEYED
-        final = last.blame == "request" or not (is_busy or self.prober.listed(route)[1])
-        cost = None if None in costs else sum(filter(None, costs))
-        failure = Failure(key=key, asked=model.name, reason=last.reason, status=last.status, cost=cost, final=final)
+        is_outage = last.blame != "request" and bool(is_busy or self.prober.listed(route)[1])
+        is_final = last.status == TOO_LONG or key in supervisor.account.doubted
+        failure = Failure(
+            key=key,
+            asked=model.name,
+            reason=last.reason,
+            status=last.status,
+            cost=None if None in costs else sum(filter(None, costs)),
+            standing="outage" if is_outage else "final" if is_final else "in doubt",
+        )
         with supervisor.lock:
             if supervisor.halt:  # Or else the calls in flight would fail with it, as many as the concurrency.
                 raise Halted
             supervisor.write(failure)
             supervisor.try_rules()
             if not supervisor.rules.reads("failures_in_a_row"):
-                if not final:
+                if is_outage:
                     remedy = "Lower --exante-concurrency or --exante-rate" if is_busy else "Bring its server back"
                     supervisor.stop(f"{model.name} cannot be asked ({last.reason}). {remedy}")
                 elif (streak := supervisor.account.streaks[model.name]) >= _FAILURES_WITH_NO_RULE:
                     supervisor.stop(f"{streak} calls in a row to {model.name} failed ({last.reason}). Mend the cause")
-        if not final:
+        if is_outage:
             raise Halted
         return failure
 
@@ -152,23 +159,28 @@ class Caller:
         )
 
     def check_health(self) -> None:
-        """Check every route. A model can go on while any of its routes is up."""
-        faults = {}
+        """Check every route. A fallback stands in for one that is down, but not for a wrong key or wrong weights."""
+        faults, refused = {}, []
         for route in self.stage.models:
             digest, fault = self.prober.listed(route)
-            fault = fault or self._changed(route, digest) or self._probed(route)
-            self.supervisor.write(Health(route=route.name, model=route.model, digest=digest, fault=fault))
+            if change := self._changed(route, digest):
+                fault = Fault("account", change)
+            fault = fault or self._probed(route)
+            reason = fault.reason if fault else None
+            self.supervisor.write(Health(route=route.name, model=route.model, digest=digest, fault=reason))
             if fault:
-                faults[route.name] = fault
+                faults[route.name] = fault.reason
+                refused += [route] if fault.blame == "account" else []
         self.down = set(faults)
         self.supervisor.try_rules()
         for model in self.stage.models:
-            if not model.fallback_for and all(route.name in faults for route in self.stage.routes(model)):
+            is_down = not model.fallback_for and all(route.name in faults for route in self.stage.routes(model))
+            if is_down or model in refused:
                 self.supervisor.stop(self._refused(model, faults[model.name]))
 
-    def _probed(self, route: Model) -> str | None:
+    def _probed(self, route: Model) -> Fault | None:
         if self.stage.probe is None or route.helper:
             return None
         request = chat([{"role": "user", "content": self.stage.probe}])
         outcome = self._retried("probe", {"table": self.stage.table}, route, route, request, [])
-        return outcome.reason if isinstance(outcome, Fault) else None
+        return outcome if isinstance(outcome, Fault) else None

@@ -103,6 +103,8 @@ class Settled(Entry):
     """The model that answered. Null unless the answer is valid, which finishes the call."""
     cost: float | None = None
     """In dollars; null if it is unknown."""
+    overran: bool = False
+    """Whether that is more than was reserved. Later calls to the route then reserve as much."""
     reserve: int | None = None
     elapsed: float
     """The seconds that the study's runs have taken so far."""
@@ -116,8 +118,8 @@ class Failure(Entry):
     reason: str
     status: str = "failed"
     cost: float | None = None
-    final: bool = True
-    """False in an outage, which says nothing about the call. It is then asked again on resume."""
+    standing: Literal["final", "in doubt", "outage"] = "final"
+    """One in doubt becomes final when the model next answers, or its run finishes. Until then it may be an outage's."""
 
 
 class Result(Entry):
@@ -126,6 +128,8 @@ class Result(Entry):
     key: str
     unit: dict[str, Any]
     columns: dict[str, Any]
+    in_doubt: str | None = None
+    """The model whose failure it rests on, while that is in doubt."""
 
 
 class Stop(Entry):
@@ -137,6 +141,8 @@ class Stop(Entry):
     """Why it ended, if not by finishing."""
     rule: str | None = None
     """The stopping rule that fired."""
+    can_clear: bool = False
+    """Whether that rule is about an outage."""
 
 
 class Approval(Entry):

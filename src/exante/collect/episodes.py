@@ -9,7 +9,7 @@ from typing import Any
 
 from exante.collect.answers import MEASURED, columns_of
 from exante.collect.calling import Caller, Request, chat, embedding
-from exante.collect.entries import Failure
+from exante.collect.entries import Failure, Result
 from exante.collect.replies import Message, Reply
 from exante.collect.supervisor import Halted
 from exante.collect.units import Unit, Units, short_digest
@@ -30,7 +30,7 @@ class Episode:
     """What an instrument gets for one unit. Several run at once, each in its own thread."""
 
     def __init__(self, caller: Caller, units: Units, unit: Unit) -> None:
-        self.row = units.row(unit)
+        self.row = units.row(unit.row)
         self.model, self.variant, self.repeat = unit.cell.model.name, unit.cell.variant.name, unit.cell.repeat
         self.messages = units.messages(unit)
         """The prompt, filled in."""
@@ -47,6 +47,8 @@ class Episode:
 
     def ask(self, messages: Sequence[Message], tools: Sequence[Message] = (), model: str | None = None) -> Reply:
         """One turn. Messages and tools are as OpenAI's API has them, whichever API the model speaks."""
+        if not messages or not all(isinstance(message, dict) and "role" in message for message in messages):
+            raise PlanError('An episode asks with a list of messages. Write: [{"role": "user", "content": text}]')
         asked = copy.deepcopy([list(messages), list(tools)])
         reply = self._call(chat(*asked), asked, model)
         self._last = reply if model in (None, self.model) else self._last
@@ -95,9 +97,11 @@ class Episode:
         return last | totals | {"seconds": round(self.seconds, 3), "calls": len(self._ends)} | own
 
 
-def run_episode(instrument: Instrument, caller: Caller, units: Units, unit: Unit) -> dict[str, Any]:
-    """The columns of the unit's row."""
-    return Episode(caller, units, unit)._run(instrument)
+def run_episode(instrument: Instrument, caller: Caller, units: Units, unit: Unit) -> Result:
+    episode = Episode(caller, units, unit)
+    columns, finished = episode._run(instrument), caller.supervisor.account.finished
+    doubts = (end.asked for end in episode._ends if isinstance(end, Failure) and end.key not in finished)
+    return Result(key=unit.key, unit=units.described(unit), columns=columns, in_doubt=next(doubts, None))
 
 
 def _total(values: list[Any]) -> Any:

@@ -7,7 +7,6 @@ import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import IO
 
 import portalocker
@@ -16,7 +15,7 @@ from pydantic import ValidationError
 from exante.collect.account import Account
 from exante.collect.entries import KINDS, Attempt, Entry
 from exante.errors import CannotTellError, ExanteError, FreezeError, Place
-from exante.freeze.chain import KIND, RESTORE, Chain
+from exante.freeze.chain import KIND, Chain
 from exante.freeze.ledgers import read_entries
 from exante.plan.paths import is_there
 from exante.plan.workspace import StudyFolder
@@ -72,7 +71,14 @@ class Ledger:
         """Hold the ledger alone. Gives the bytes of a torn last line, which it has cut off."""
         path = self.folder.ledger
         if not is_there(path) and (self.chain.marks or path.exists()):
-            raise FreezeError(f"{self.chain.path} had entries, and is not here. {RESTORE}")
+            told = (
+                f" {self.chain.marks[max(self.chain.marks)][1].removesuffix(' has it')} tells of it."
+                if self.chain.marks
+                else ""
+            )
+            raise FreezeError(
+                f"{self.chain.path} is not here, and its units must not be asked twice.{told} {self.chain.remedy}"
+            )
         path.parent.mkdir(parents=True, exist_ok=True)
         with ExitStack() as stack:
             self._file = file = stack.enter_context(io.FileIO(path, "a+"))
@@ -144,18 +150,19 @@ class Ledger:
             return is_same and found.st_size == self.chain.size
         return False
 
-    @property
-    def rescued(self) -> Path:
-        return self.folder.ledger.with_name("ledger.rescued.jsonl")
-
     def _rescue(self, file: io.FileIO) -> None:
         """A file that has been replaced lasts only while it is open."""
-        with suppress(OSError), self.rescued.open("wb") as copy:
+        with suppress(OSError), self.folder.rescued.open("wb") as copy:
             file.seek(0)
             shutil.copyfileobj(file, copy)
 
     def _write_head(self) -> None:
         # On a full disk the old head still holds.
         with suppress(OSError):
-            if self.chain.entries:
-                write_whole(self.folder.head, (self.chain.mark.model_dump_json(indent=2) + "\n").encode())
+            content = (self.chain.mark.model_dump_json(indent=2) + "\n").encode()
+            # A pilot is no evidence, so only its own head need vouch for it.
+            for file in (
+                [self.folder.head] if None in self.account.freezes else [self.folder.head, self.folder.own_head]
+            ):
+                if self.chain.entries:
+                    write_whole(file, content)

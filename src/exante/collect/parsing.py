@@ -15,6 +15,7 @@ from exante.collect.truncation import cut_short
 
 APIS = {"openai": openai, "ollama": ollama}
 MALFORMED = (ValueError, LookupError, TypeError, AttributeError, RecursionError, OverflowError)
+_ADDRESS = re.compile(r"\w+://\S+|\b[a-z\d][\w.-]*\.[\w-]+:\d{2,5}\b|\b\d+(\.\d+){3}\b")
 _TOO_LONG = re.compile(r"context[ _-](length|window|size)|prompt is too long|input length exceeds", re.IGNORECASE)
 
 
@@ -31,11 +32,12 @@ def parse(attempt: Attempt) -> Reply | Fault:
         reply: Reply = APIS[attempt.api].read(attempt, body)
         if "input" in attempt.request and len(reply.vectors) != len(attempt.request["input"]):
             raise ValueError("another number of vectors than of texts")
+        reply.cost = _cost(attempt, reply)
+        cut = cut_short(attempt, reply) if attempt.api == "openai" else None
     except MALFORMED:
         return Fault("passing", f"HTTP 200 with {'malformed JSON' if body is None else 'no answer in its JSON'}")
     reply.seconds, reply.route, reply.digest = attempt.seconds, attempt.route, attempt.digest
-    reply.cost = _cost(attempt, reply)
-    return (cut_short(attempt, reply) if attempt.api == "openai" else None) or reply
+    return cut or reply
 
 
 def _error_in(body: Any) -> Any:
@@ -47,7 +49,8 @@ def _error_in(body: Any) -> Any:
 def _refusal(attempt: Attempt, status: int, body: Any) -> Fault:
     error = _error_in(body)
     told = error.get("message") if isinstance(error, dict) else error
-    said = " ".join(text_of(told if isinstance(told, str) else attempt.body).split())[:200].rstrip(".")
+    said = _ADDRESS.sub("[address]", text_of(told if isinstance(told, str) else attempt.body)[:2000])
+    said = " ".join(said.split())[:200].rstrip(".")
     reason = f"HTTP {status}{' with an error' if status == 200 else ''}" + (f": {said}" if said else "")
     # An error's status shows that nothing was charged, unless a gateway gave up on a call that may have gone on.
     cost = None if status in (200, 408, 502, 504) or 520 <= status < 530 else 0

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 
 from exante.collect import ollama
 from exante.collect.parsing import APIS, MALFORMED
-from exante.collect.replies import count_of, text_of
+from exante.collect.replies import Fault, count_of, text_of
 from exante.collect.servers import Server
 from exante.collect.transport import Transport
 from exante.plan.models import Model
@@ -20,23 +20,25 @@ class Prober:
     _behind_v1: set[str] = field(default_factory=set)
     """The routes that reach Ollama through its OpenAI-compatible API."""
 
-    def listed(self, route: Model) -> tuple[str | None, str | None]:
+    def listed(self, route: Model) -> tuple[str | None, Fault | None]:
         """Ask for the server's list of models. Gives the model's digest, and any fault."""
         response = self.transport.send(self.servers[route.name], APIS[route.api].LISTING, None, self.timeout)
         if response.status is None:
-            return None, response.error
+            return None, Fault("passing", response.error or "no response")
+        if response.status in (401, 402):
+            return None, Fault("account", f"HTTP {response.status}")
         if route.api == "openai":
             if '"owned_by":"library"' in response.body:
                 self._behind_v1.add(route.name)
             # A server need not have the list, nor show it to a restricted key.
-            is_down = response.status in (401, 402) or (response.status >= 500 and response.status != 501)
-            return None, f"HTTP {response.status}" if is_down else None
+            is_down = response.status >= 500 and response.status != 501
+            return None, Fault("passing", f"HTTP {response.status}") if is_down else None
         try:
             entry = ollama.entry_in(json.loads(response.body), route.model)
             digest = text_of(entry["digest"]).removeprefix("sha256:") if entry else None
         except MALFORMED:
-            return None, f"HTTP {response.status}, and no list of Ollama's models"
-        return digest, None if digest else f"the server lacks it; run: ollama pull {route.model}"
+            return None, Fault("passing", f"HTTP {response.status}, and no list of Ollama's models")
+        return digest, None if digest else Fault("passing", f"the server lacks it; run: ollama pull {route.model}")
 
     def ollama_context(self, route: Model) -> int | None:
         """Known only while the model is loaded, and so asked after a call."""

@@ -1,6 +1,9 @@
 """What a live run shows: units, spend and time left, and never an outcome."""
 
+import io
+import shutil
 from collections.abc import Iterable
+from contextlib import suppress
 from typing import TextIO
 
 from tqdm import tqdm
@@ -33,14 +36,31 @@ def forecast(units: Units, pending: Iterable[Unit], *, is_episode: bool, cap: fl
     return f'{calls} to make for "{stage.table}".{done} {cost}' + (f" The cap is {dollars(cap)}." if cap else "")
 
 
+class Console(io.TextIOBase):
+    """A stream whose faults are of no account. Ctrl-C closes a pipe to `tee`, and the calls in flight still matter."""
+
+    def __init__(self, stream: TextIO) -> None:
+        self._stream = stream
+
+    def write(self, text: str) -> int:
+        with suppress(OSError, ValueError):
+            self._stream.write(text)
+            self._stream.flush()
+        return len(text)
+
+    def isatty(self) -> bool:
+        return self._stream.isatty()
+
+
 class Progress:
-    def __init__(self, stream: TextIO, table: str, total: int, done: int, account: Account) -> None:
+    def __init__(self, stream: Console, table: str, total: int, done: int, account: Account) -> None:
         self._account = account
         self._bar = tqdm(
             desc=table,
             total=total,
             initial=done,
             file=stream,
+            ncols=min(shutil.get_terminal_size().columns, 100),
             postfix=self._spent(),
             bar_format="{desc}: {percentage:3.0f}%|{bar}| {n_fmt}/{total_fmt} units{postfix}, {remaining} left",
             # A log gets a line now and then.
@@ -51,6 +71,8 @@ class Progress:
         )
 
     def _spent(self) -> str:
+        if self._account.unpriced and not self._account.spend:
+            return "spend unknown"
         return f"{'at least ' if self._account.unpriced else ''}{dollars(self._account.spend)} spent"
 
     def show(self, done: int) -> None:

@@ -4,14 +4,25 @@ import ast
 import math
 from collections.abc import Iterable, Mapping
 from itertools import combinations, product
+from typing import NamedTuple
 
+from exante.figures import dollars
 from exante.plan.expressions import Expression
 from exante.plan.outline import Outline
 from exante.tables.evaluation import Evaluation
 from exante.tables.results import ResultTable
 from exante.tables.scope import Scope
+from exante.tolerance import TOLERANCE
 
 _COMPARING = (ast.BoolOp, ast.boolop, ast.Compare, ast.cmpop, ast.Name, ast.Constant, ast.Load)
+
+
+class Halt(NamedTuple):
+    reason: str
+    rule: str | None = None
+    """The stopping rule that fired, if it was one."""
+    can_clear: bool = False
+    """Whether that rule is about an outage, and so lets the run resume."""
 
 
 class _Condition:
@@ -56,10 +67,16 @@ class StoppingRules:
     def reads(self, counter: str) -> bool:
         return any(counter in condition.names for condition in self._conditions)
 
-    def fired(self, counters: Mapping[str, float]) -> tuple[str, str] | None:
+    def fired(self, counters: Mapping[str, float]) -> Halt | None:
         """The first rule that fires, and why."""
         for condition in self._conditions:
             if condition.holds(counters):
                 values = " and ".join(f"{name} at {counters[name]:,.6g}" for name in condition.names)
-                return condition.rule, condition.expression.text + (f", with {values}" if values else "")
+                reason = condition.expression.text + (f", with {values}" if values else "")
+                return Halt(
+                    reason, condition.rule, bool({"failures_in_a_row", "failed_health_checks"} & {*condition.names})
+                )
+        if self.cap and counters["spend"] > self.cap[0] * (1 + TOLERANCE):
+            spent = f"{dollars(counters['spend'])} is spent, past the cap of {dollars(self.cap[0])}"
+            return Halt(f"{spent}, for a server charged more than the plan's prices", self.cap[1])
         return None

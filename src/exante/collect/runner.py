@@ -5,17 +5,16 @@ import threading
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass, field
-from typing import TextIO
 
 from exante.collect.calling import Caller, chat
 from exante.collect.entries import Attempt, Result, Start, Stop, now
 from exante.collect.episodes import Instrument, run_episode
 from exante.collect.ledger import Ledger
 from exante.collect.probing import Prober
-from exante.collect.progress import Progress, forecast
-from exante.collect.rules import StoppingRules
+from exante.collect.progress import Console, Progress, forecast
+from exante.collect.rules import Halt, StoppingRules
 from exante.collect.servers import Censor, server_of
-from exante.collect.supervisor import Halt, Halted, Supervisor
+from exante.collect.supervisor import Halted, Supervisor
 from exante.collect.transport import Transport
 from exante.collect.units import Unit, Units
 from exante.errors import ExanteError
@@ -36,7 +35,7 @@ class Runner:
     """Says what has changed of the frozen files, if anything has."""
     explain: Callable[[BaseException], ExanteError]
     """Words a crash in the instrument."""
-    stream: TextIO
+    stream: Console
     _done: int = 0
     _interrupts: list[int] = field(default_factory=list)
 
@@ -67,8 +66,10 @@ class Runner:
                 self._collect(caller)
                 with supervisor.lock:
                     supervisor.look()
-                    reason, rule = supervisor.halt or (None, None)
-                    supervisor.write(Stop(time=now(), elapsed=supervisor.elapsed, halt=reason, rule=rule))
+                    reason, rule, can_clear = supervisor.halt or (None, None, False)
+                    supervisor.write(
+                        Stop(time=now(), elapsed=supervisor.elapsed, halt=reason, rule=rule, can_clear=can_clear)
+                    )
                     ledger.sync()
         return supervisor.halt
 
@@ -84,6 +85,8 @@ class Runner:
         queue, left = self.pending(), total - self._done
         with closing(Progress(self.stream, self.start.table, total, self._done, self.ledger.account)) as progress:
             self._in_threads(supervisor, progress, 1, caller.check_health)
+            for name in sorted(caller.down) if supervisor.halt is None else ():
+                progress.say(f"{name} failed its health check, so this run does without it.")
             self._in_threads(supervisor, progress, min(self.start.concurrency, left), lambda: self._work(caller, queue))
             self._in_threads(
                 supervisor, progress, 1, lambda: list(map(caller.require_same_digest, caller.stage.models))
@@ -99,10 +102,9 @@ class Runner:
                     return
             with suppress(Halted):
                 if self.instrument:
-                    columns = run_episode(self.instrument, caller, units, unit)
+                    result = run_episode(self.instrument, caller, units, unit)
                     if self._interrupts:  # Ctrl-C also reaches the programs that the instrument started.
                         return
-                    result = Result(key=unit.key, unit=units.described(unit), columns=columns)
                     supervisor.write(Result.model_validate_json(self._censor(result.model_dump_json())))
                 else:
                     caller.call(unit.key, units.described(unit), unit.cell.model, chat(units.messages(unit)))

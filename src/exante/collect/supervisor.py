@@ -4,21 +4,14 @@ import threading
 import time
 from collections import defaultdict
 from collections.abc import Callable
-from typing import NamedTuple
 
 from exante.collect.entries import Attempt, Entry, Reserve, Settled
 from exante.collect.ledger import Ledger
 from exante.collect.parsing import parse
 from exante.collect.replies import Fault, Reply
-from exante.collect.rules import StoppingRules
+from exante.collect.rules import Halt, StoppingRules
 from exante.figures import dollars
 from exante.tolerance import TOLERANCE
-
-
-class Halt(NamedTuple):
-    reason: str
-    rule: str | None = None
-    """The stopping rule that fired, if it was one."""
 
 
 class Halted(BaseException):
@@ -34,18 +27,17 @@ class Supervisor:
         self._free_in_flight = 0
         self._priced_in_flight = 0
         self._not_before: dict[str, float] = defaultdict(float)
-        self._dearest: dict[str, float] = defaultdict(float)
         ledger.on_full = self._cannot_write
 
     @property
     def elapsed(self) -> float:
         return round(time.monotonic() - self._started, 2)
 
-    def stop(self, reason: str, rule: str | None = None) -> Halted:
-        """Halt the run. The first reason stands, unless a rule then fires."""
+    def stop(self, reason: str, rule: str | None = None, can_clear: bool = False) -> Halted:
+        """Halt the run. The first reason stands, unless a rule that is harder to clear then fires."""
         with self.lock:
-            if self.halt is None or (rule and not self.halt.rule):
-                self.halt = Halt(reason, rule)
+            if self.halt is None or (rule and (not self.halt.rule or self.halt.can_clear > can_clear)):
+                self.halt = Halt(reason, rule, can_clear)
             self.lock.notify_all()
         return Halted()
 
@@ -58,14 +50,14 @@ class Supervisor:
             counters["calls"] += self._free_in_flight
             counters["elapsed_seconds"] = self.elapsed
             if fired := self.rules.fired(counters):
-                self.stop(fired[1], fired[0])
+                self.stop(*fired)
 
     def look(self) -> None:
         """Try the rules, and see that nothing that is frozen has changed."""
         with self.lock:
             self.try_rules()
             if self.halt is None and not self.ledger.is_in_place():
-                remedy = f"Put {self.ledger.rescued.name}, which is beside it, in its place"
+                remedy = f"Put {self.ledger.folder.rescued.name}, which is beside it, in its place"
                 self.stop(f"Another program changed {self.ledger.chain.path} during the run. {remedy}")
             if self.halt is None and (change := self._watch()):
                 self.stop(change)
@@ -92,7 +84,7 @@ class Supervisor:
                 self.look()
                 if self.halt:
                     raise Halted
-                most = worst and max(worst, self._dearest[route])
+                most = worst if worst is None else max(worst, self.account.dearest.get(route, 0))
                 if (early := self._not_before[route] - time.monotonic()) > 0:
                     self.lock.wait_for(lambda: self.halt, early)
                 elif self._fits(most or 0):
@@ -152,8 +144,6 @@ class Supervisor:
                 reason = f'{attempt.route} was answered by "{first}", and now by "{outcome.answered_by}"'
                 outcome = Fault("account", reason)
                 self.stop(f'{reason}. Bring that model back, or amend the plan to say "no" under "pinned"')
-        if cost and attempt.worst is not None and cost > attempt.worst:
-            self._dearest[attempt.route] = max(self._dearest[attempt.route], cost)
         self.write(
             Settled(
                 key=attempt.key,
@@ -162,6 +152,7 @@ class Supervisor:
                 model=model,
                 by=outcome.answered_by if isinstance(outcome, Reply) else None,
                 cost=cost,
+                overran=bool(attempt.prices and cost and cost > (attempt.worst or 0)),
                 reserve=attempt.reserve,
                 elapsed=self.elapsed,
             )

@@ -1,5 +1,6 @@
 """Send one request, and keep whatever comes back."""
 
+import logging
 import threading
 import time
 from typing import Any, NamedTuple
@@ -28,6 +29,10 @@ class Transport:
     def __init__(self, censor: Censor) -> None:
         self._censor, self._tls = censor, httpx.create_ssl_context()
         self._clients: dict[int, httpx.Client] = {}
+        # httpx logs each address with its query, and pytest and Allure keep logs.
+        self._levels = {logger: logger.level for logger in map(logging.getLogger, ("httpx", "httpcore"))}
+        for logger in self._levels:
+            logger.setLevel(logging.WARNING)
 
     def send(self, server: Server, path: str, request: dict[str, Any] | None, timeout: float) -> Response:
         """With no request, a GET. Redirects are not followed, for they would take the prompt elsewhere."""
@@ -62,6 +67,8 @@ class Transport:
     def close(self) -> None:
         for client in list(self._clients.values()):
             client.close()
+        for logger, level in self._levels.items():
+            logger.setLevel(level)
 
 
 def _since(start: float) -> float:

@@ -2,7 +2,7 @@
 
 import json
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from hashlib import sha256
 from pathlib import Path
@@ -56,8 +56,14 @@ class Units:
             prompts = {role: Prompt(root, path) for role, path in variant.paths.items()}
             names = sorted({name for prompt in prompts.values() for name in prompt.names})
             self._columns |= {name: self._column(name, prompts) for name in names if name != "row" or table.find(name)}
-            is_whole = episode is not None or not set(names) <= set(self._columns)
-            row_keys = self._row_keys(sorted(table.columns) if is_whole else [self._columns[name] for name in names])
+            if episode is None and not set(names) <= set(
+                self._columns
+            ):  # Only filling it in shows what it uses of `row`.
+                row_keys = _numbered(self._filled_in(prompts, row) for row in range(self._rows.height))
+            else:
+                row_keys = _numbered(
+                    self._values(sorted(table.columns) if episode else [self._columns[n] for n in names])
+                )
             asked = [stage.table, variant.name, {role: prompt.source for role, prompt in prompts.items()}, episode]
             self.cells += [
                 Cell(short_digest([*asked, model.settings, repeat], 12), model, variant, repeat, prompts, row_keys)
@@ -72,15 +78,9 @@ class Units:
             path = next(prompt.path for prompt in prompts.values() if name in prompt.names)
             raise DataError(f"{path} needs a column: {error.cause}") from None
 
-    def _row_keys(self, columns: list[str]) -> list[str]:
-        """Rows that are alike are numbered, and each is asked."""
+    def _values(self, columns: list[str]) -> Iterable[object]:
         rows = self._rows.select(pl.col(c).alias(str(i)) for i, c in enumerate(columns)).iter_rows()
-        times: Counter[str] = Counter()
-        keys = []
-        for key in map(short_digest, rows if columns else [()] * self._rows.height):
-            times[key] += 1
-            keys.append(key if times[key] == 1 else f"{key}x{times[key]}")
-        return keys
+        return rows if columns else [()] * self._rows.height
 
     def __len__(self) -> int:
         return len(self.cells) * self._rows.height
@@ -93,14 +93,19 @@ class Units:
                 for cell in cells:
                     yield Unit(f"{cell.key}-{cell.row_keys[row]}", row, cell)
 
-    def row(self, unit: Unit) -> dict[str, Any]:
-        return {name: _as_written(value) for name, value in self._rows.row(unit.row, named=True).items()}
+    def row(self, index: int) -> dict[str, Any]:
+        return {name: _as_written(value) for name, value in self._rows.row(index, named=True).items()}
 
     def messages(self, unit: Unit) -> list[Message]:
-        row = {name: value for name, value in self.row(unit).items() if value is not None}
+        return self._filled_in(unit.cell.prompts, unit.row)
+
+    def _filled_in(self, prompts: dict[str, Prompt], index: int) -> list[Message]:
+        row = {name: value for name, value in self.row(index).items() if value is not None}
         values = {"row": row} | {name: row[column] for name, column in self._columns.items() if column in row}
-        where = self.table.place(unit.row)
-        return [{"role": role, "content": prompt.render(values, where)} for role, prompt in unit.cell.prompts.items()]
+        where = self.table.place(index)
+        if {"model", "status", "answered_by"} <= set(self._rows.columns):
+            where = f'In "{self.table.name}", the {row.get("status")} answer of {row.get("model")} to {where}'
+        return [{"role": role, "content": prompt.render(values, where)} for role, prompt in prompts.items()]
 
     def label(self, unit: Unit) -> dict[str, Any]:
         """The columns that tell a row's units apart."""
@@ -110,6 +115,16 @@ class Units:
 
     def described(self, unit: Unit) -> dict[str, Any]:
         return {"table": self.stage.table, "row": unit.row + 1} | self.label(unit)
+
+
+def _numbered(rows: Iterable[object]) -> list[str]:
+    """A key for each. Rows that are alike are numbered, and each is asked."""
+    times: Counter[str] = Counter()
+    keys = []
+    for key in map(short_digest, rows):
+        times[key] += 1
+        keys.append(key if times[key] == 1 else f"{key}x{times[key]}")
+    return keys
 
 
 def _as_written(value: object) -> object:

@@ -13,7 +13,6 @@ _OPEN, _CLOSE = b'{"hash":"', b'",'
 _REST = len(_OPEN) + 64 + len(_CLOSE)
 KIND = _REST + len(b'"kind":"')
 """Where a line has its kind, so that it can be told without parsing."""
-RESTORE = "Only exante writes a ledger. Restore it from git, or from a backup."
 
 
 @dataclass
@@ -23,6 +22,7 @@ class Chain:
     path: str
     marks: dict[int, tuple[str, str]] = field(default_factory=dict)
     """By entry, the hash that it is known to have had, and what says so."""
+    remedy: str = "Only exante writes a ledger. Restore it from git, or from a backup."
     entries: int = 0
     hash: bytes = b""
     size: int = 0
@@ -50,7 +50,9 @@ class Chain:
             offset, self.size, self.hash = self.size, self.size + len(line), digest
             self.entries += 1
             if self.entries in self.marks and (known := self.marks[self.entries])[0] != digest.decode():
-                raise FreezeError(f"{self.path} was rewritten: entry {self.entries:,} is not as {known[1]}. {RESTORE}")
+                raise FreezeError(
+                    f"{self.path} was rewritten: entry {self.entries:,} is not as {known[1]}. {self.remedy}"
+                )
             yield offset, line
 
     def require_marks(self) -> None:
@@ -58,7 +60,7 @@ class Chain:
         if (last := max(self.marks, default=0)) > self.entries:
             raise FreezeError(
                 f"{self.path} has lost its tail: it ends at entry {self.entries:,}, and {self.marks[last][1]} up to "
-                f"{last:,}. {RESTORE}"
+                f"{last:,}. {self.remedy}"
             )
 
     def next_line(self, body: bytes) -> bytes:
@@ -70,4 +72,4 @@ class Chain:
         with suppress(ValueError, KeyError, TypeError):
             if (written := int(json.loads(line)["n"])) != number:
                 cause = f"Entry {number:,} is missing or out of place: this is entry {written:,}."
-        return FreezeError(f"{cause} {RESTORE}", Place(self.path, number))
+        return FreezeError(f"{cause} {self.remedy}", Place(self.path, number))

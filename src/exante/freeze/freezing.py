@@ -47,6 +47,8 @@ class Reviser:
     load: Loader
     """Parses and lints a study."""
     timestamp: str | None = None
+    audit: Callable[[Plan], list[str]] = lambda _: []
+    """Finds the faults that do not keep a plan from running."""
 
     def freeze(self, supersedes: str | None) -> Freeze:
         folder, repository = self.folder, Repository.around(self.folder.root)
@@ -59,7 +61,7 @@ class Reviser:
         revision = self._revision(plan, None, repository)
         if supersedes is not None:
             revision = self._succeeding(revision, plan, StudyFolder(folder.root, supersedes), repository)
-        return self._write(Freeze(folder.name, [], []), revision)
+        return self._write(Freeze(folder.name, [], []), revision, plan)
 
     def amend(self, reason: str) -> Freeze:
         folder, repository = self.folder, Repository.around(self.folder.root)
@@ -93,6 +95,7 @@ class Reviser:
         return self._write(
             freeze,
             (_restarted(revision, freeze) if freeze.latest.policy == "restart" else revision).model_copy(update=update),
+            plan,
         )
 
     def _refuse_a_lost_revision(self, repository: Repository | None, freeze: Freeze) -> None:
@@ -183,9 +186,9 @@ class Reviser:
         before = Predecessor(study=old.name, seal=freeze.latest.seal)
         return revision.model_copy(update={"seen": seen, "changes": list(changes.values()), "supersedes": before})
 
-    def _write(self, before: Freeze, revision: Revision) -> Freeze:
+    def _write(self, before: Freeze, revision: Revision, plan: Plan) -> Freeze:
         """freeze.json comes last, so that an interrupted freeze is no freeze."""
-        freeze = before.extended(revision)
+        freeze = before.extended(revision.model_copy(update={"findings": self.audit(plan)}))
         if self.timestamp is not None:
             token = timestamps.request_token(self.timestamp, freeze.latest.seal)
             write_whole(timestamps.token_path(self.folder, revision.number), token)

@@ -28,18 +28,20 @@ class Witness(NamedTuple):
     """Whether the ledger itself was committed, and not only its head."""
 
 
-def read_head(folder: StudyFolder) -> Mark | None:
+def read_head(folder: StudyFolder, file: Path) -> Mark | None:
     """Where the last run left the ledger."""
     try:
-        return Mark.model_validate_json(folder.head.read_bytes()) if folder.head.is_file() else None
+        return Mark.model_validate_json(file.read_bytes()) if file.is_file() else None
     except ValidationError:
-        raise FreezeError(f"{folder.relative(folder.head)} cannot be read. Restore it from git.") from None
+        raise FreezeError(f"{folder.relative(file)} cannot be read. Restore it from git.") from None
 
 
 def witnessed(folder: StudyFolder, freeze: Freeze | None, committed: Iterable[Witness] = ()) -> Chain:
     """An empty chain that knows what the ledger must hold."""
     chain = Chain(folder.relative(folder.ledger))
-    if head := read_head(folder):
+    if folder.rescued.is_file():
+        chain.remedy = f"A run saved it as {folder.rescued.name}. Put that in its place."
+    if head := read_head(folder, folder.head):
         chain.marks[head.entries] = head.hash, f"{folder.head.name} has it"
     for revision in freeze.revisions if freeze else ():
         if revision.ledger:
@@ -49,13 +51,21 @@ def witnessed(folder: StudyFolder, freeze: Freeze | None, committed: Iterable[Wi
     return chain
 
 
+def witnessed_anywhere(folder: StudyFolder, freeze: Freeze | None) -> Chain:
+    """Before a unit is asked, no branch, stash or earlier run in this folder may know of more entries."""
+    chain = witnessed(folder, freeze, [*in_git(folder, "--all"), *in_git(folder)])
+    if head := read_head(folder, folder.own_head):
+        chain.marks.setdefault(head.entries, (head.hash, f"{folder.relative(folder.own_head)} has it"))
+    return chain
+
+
 def read_entries(folder: StudyFolder, chain: Chain) -> Iterator[tuple[int, bytes]]:
     """The entries after those that the chain has, checked against each other and against the witnesses."""
     with folder.ledger.open("rb", buffering=1 << 20) as file:
         file.seek(chain.size)
         yield from chain.follow(file)
     # The head names a run's closing entry, which holds no response. A power cut can tear that one too.
-    if chain.torn and chain.marks.get(chain.entries + 1, ("", ""))[1].startswith(folder.head.name):
+    if chain.torn and chain.marks.get(chain.entries + 1, ("", ""))[1].endswith(f"{folder.head.name} has it"):
         del chain.marks[chain.entries + 1]
     chain.require_marks()
 
@@ -87,11 +97,11 @@ def committed(folder: StudyFolder, repository: Repository, start: str = "HEAD") 
     return found
 
 
-def in_git(folder: StudyFolder) -> list[Witness]:
+def in_git(folder: StudyFolder, start: str = "HEAD") -> list[Witness]:
     """None where there is no history to ask."""
     with suppress(CannotTellError):
         repository = Repository.around(folder.root)
-        return committed(folder, repository) if repository and repository.commit("HEAD") else []
+        return committed(folder, repository, start) if repository and repository.commit("HEAD") else []
     return []
 
 

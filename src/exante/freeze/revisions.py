@@ -80,6 +80,8 @@ class Revision(Stored):
     defaults: dict[str, dict[str, Any]] = {}
     """For each method that the plan uses, the defaults of its options."""
     versions: dict[str, str] = {}
+    findings: list[str] = []
+    """The gaps, overlaps and one-way gates that were known at the time."""
     timestamped: bool = False
     after: str | None = None
     """The seal of the revision before."""

@@ -67,30 +67,30 @@ def _imports(file: Path, package: tuple[str, ...]) -> list[tuple[str, ...]]:
     return names
 
 
-def load_vocabulary(folder: StudyFolder) -> "Vocabulary":
-    """Execute steps/<study>.py, and return what it and its imports declare."""
+def load_vocabulary(folder: StudyFolder, file: Path | None = None) -> "Vocabulary":
+    """Execute steps/<study>.py or another file, and return what it and its imports declare."""
     from exante.plan.vocabulary import Vocabulary, declaring_into  # Checking a freeze needs none of this.
 
-    own = Vocabulary()
-    if not folder.steps.is_file():
+    own, file = Vocabulary(), file or folder.steps
+    if not file.is_file():
         return own
     root = str(folder.root)
     sys.path[:] = [root, *(entry for entry in sys.path if entry != root)]
     # A module that another study imported must run again, to declare its sentences for this one.
-    packages = {name.partition(".")[0] for name in imported_files(folder.root, [folder.steps]).values()}
+    packages = {name.partition(".")[0] for name in imported_files(folder.root, [file]).values()}
     for name in [name for name in sys.modules if name.partition(".")[0] in packages]:
         del sys.modules[name]
     importlib.invalidate_caches()
-    module = ModuleType(f"steps.{folder.name}")
-    module.__file__, module.__package__ = str(folder.steps), "steps"
+    module = ModuleType(folder.relative(file.with_suffix("")).replace("/", "."))
+    module.__file__, module.__package__ = str(file), module.__name__.rpartition(".")[0]
     sys.modules[module.__name__] = module
     try:
         with declaring_into(own):
-            exec(compile(folder.steps.read_bytes(), folder.steps, "exec", dont_inherit=True), module.__dict__)
+            exec(compile(file.read_bytes(), file, "exec", dont_inherit=True), module.__dict__)
         for sentence in own.sentences:
             sentence.matches("")  # Compiles the pattern, so that a malformed one is reported here.
     except (Exception, SystemExit) as error:
-        raise explain_crash(error, folder).at(Place(folder.relative(folder.steps), 1)) from error
+        raise explain_crash(error, folder).at(Place(folder.relative(file), 1)) from error
     return own
 
 
@@ -99,7 +99,7 @@ def explain_crash(error: BaseException, folder: StudyFolder) -> ExanteError:
     frames = [(frame.filename, frame.lineno) for frame in traceback.extract_tb(error.__traceback__)]
     if isinstance(error, SyntaxError) and error.filename:
         frames.append((error.filename, error.lineno))
-    own = imported_files(folder.root, [folder.steps])
+    own = imported_files(folder.root, [folder.steps, folder.worlds.with_suffix(".py")])
     places = [Place(folder.relative(Path(file)), line or 1) for file, line in frames if Path(file) in own]
     cause = f"{type(error).__name__}: {error}".replace(f"{folder.root}/", "").rstrip(".")
     if (

@@ -9,7 +9,7 @@ from typing import Any
 from exante.errors import Place, PlanError, nearest, quoted, suggest
 from exante.plan.expressions import Expression, Reference, items, leaves, reference_of
 from exante.plan.models import Stage
-from exante.plan.study import UNJUDGED, VERDICTS_OF_KIND, Clause, Step
+from exante.plan.study import UNJUDGED, VERDICTS_OF_KIND, Clause, Grid, Step
 from exante.plan.vocabulary import F, Method, Sentence, Vocabulary
 
 COUNTERS = ("spend", "calls", "failures", "failures_in_a_row", "failed_health_checks", "elapsed_seconds")
@@ -100,6 +100,8 @@ class Outline:
     methods: list[Method] = field(default_factory=list)
     policy: str | None = None
     """What it says of amendments."""
+    contracts: list[tuple[str, Grid | None]] = field(default_factory=list)
+    """Each with the table that it is for."""
     stage: Stage = field(default_factory=Stage)
     """The models and prompts that it has named so far."""
     stages: list[Stage] = field(default_factory=list)

@@ -19,7 +19,7 @@ Node = dict[str, Any]
 
 def parse_study(folder: StudyFolder) -> tuple[Study, list[ExanteError]]:
     """The clauses that could be read, and the faults in the rest."""
-    reader = _Reader(folder)
+    reader = Reader(folder)
     for file in folder.features:
         reader.read(file)
     for first, second in pairwise(folder.features):
@@ -32,7 +32,7 @@ def parse_study(folder: StudyFolder) -> tuple[Study, list[ExanteError]]:
 
 
 @dataclass
-class _Reader:
+class Reader:
     folder: StudyFolder
     path: str = ""
     lines: list[str] = field(default_factory=list)

@@ -1,17 +1,32 @@
 """Prompts: sandboxed Jinja templates over a row."""
 
+import re
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from jinja2 import StrictUndefined, TemplateSyntaxError, UndefinedError, meta
+from jinja2 import StrictUndefined, TemplateSyntaxError, Undefined, UndefinedError, meta
 from jinja2.sandbox import ImmutableSandboxedEnvironment
 
 from exante.errors import DataError, EvidenceMissingError, Place, PlanError
 
-_JINJA = ImmutableSandboxedEnvironment(undefined=StrictUndefined)
-# The same row must always give the same prompt.
-del _JINJA.filters["random"], _JINJA.globals["lipsum"]
+
+class _Environment(ImmutableSandboxedEnvironment):
+    def getattr(self, obj: Any, attribute: str) -> Any:
+        """`row.values` is the column of that name, and not the dict's method."""
+        return obj[attribute] if isinstance(obj, dict) and attribute in obj else super().getattr(obj, attribute)
+
+
+def _as_text(value: object) -> object:
+    if callable(value) and not isinstance(value, Undefined):
+        raise TypeError("it would show a Python function, and no value")
+    return value
+
+
+_JINJA = _Environment(undefined=StrictUndefined, finalize=_as_text)
+# Every name is a column, `range` too. And the same row must always give the same prompt.
+_JINJA.globals.clear()
+del _JINJA.filters["random"]
 
 
 class Prompt:
@@ -31,6 +46,12 @@ class Prompt:
             raise PlanError(cause, Place(path, error.lineno)) from None
         if not self.source.strip():
             raise PlanError("The prompt is empty. Write it.", Place(path, 1))
+        if not self.names and "{%" not in self.source and (field := re.search(r"(?<![\w{])\{\w+\}", self.source)):
+            cause = f"Every row would get {field[0]} as it stands. For a column, write {{{field[0]}}}"
+            place = Place(path, self.source.count("\n", 0, field.start()) + 1)
+            raise PlanError(
+                f"{cause}. For the braces themselves, put {{% raw %}} and {{% endraw %}} around them.", place
+            )
 
     def render(self, values: Mapping[str, Any], where: str) -> str:
         """`values` lacks what is missing in the row, which `where` names."""

@@ -15,7 +15,11 @@ VERDICTS_OF_KIND = {
     "scope": ("reported",),
 }
 UNJUDGED = ("undecided", "blocked", "not run", "error")
-VERDICTS = (*dict.fromkeys(verdict for verdicts in VERDICTS_OF_KIND.values() for verdict in verdicts), *UNJUDGED)
+VERDICTS = (
+    *dict.fromkeys(verdict for verdicts in VERDICTS_OF_KIND.values() for verdict in verdicts),
+    "assumed",
+    *UNJUDGED,
+)
 STANDINGS = ("secondary", "exploratory", "post-hoc")
 NEVER_BLOCKED = ("decision", "scope")
 

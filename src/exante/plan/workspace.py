@@ -42,6 +42,10 @@ class StudyFolder(NamedTuple):
         return self.specs / "freeze.json"
 
     @property
+    def worlds(self) -> Path:
+        return self.specs / "worlds.feature"
+
+    @property
     def seen(self) -> Path:
         return self.root / "fixtures" / self.name / "seen"
 
@@ -52,6 +56,15 @@ class StudyFolder(NamedTuple):
     @property
     def head(self) -> Path:
         return self.ledger.with_name("ledger.head.json")
+
+    @property
+    def rescued(self) -> Path:
+        return self.ledger.with_name("ledger.rescued.jsonl")
+
+    @property
+    def own_head(self) -> Path:
+        """A copy that git ignores, and so leaves in place when it takes the ledger away."""
+        return self.reports / self.head.name
 
     @property
     def conftests(self) -> list[Path]:

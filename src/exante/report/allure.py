@@ -13,7 +13,13 @@ from exante.report import wording
 from exante.run.record import ClauseRecord, Record
 
 # Allure has five fixed statuses, and heads the message of a failed test "Error". A refuted hypothesis is a result.
-_STATUSES = {"error": "broken", "blocked": "skipped", "not run": "skipped", "undecided": "unknown"}
+_STATUSES = {
+    "error": "broken",
+    "blocked": "skipped",
+    "not run": "skipped",
+    "undecided": "unknown",
+    "assumed": "skipped",
+}
 _GROUPS_SHOWN = 50
 
 
@@ -36,7 +42,11 @@ def describe(result: Any, record: Record, clause: ClauseRecord | None) -> None:
         result.statusDetails = StatusDetails(message="\n".join(record.refused))
         labels["verdict"] = "refused"
     else:
-        spoken = wording.verdict(clause).replace(clause.verdict, clause.verdict.upper(), 1)
+        spoken = (
+            wording.verdict(clause)
+            .replace(clause.verdict, clause.verdict.upper(), 1)
+            .replace("simulated", "SIMULATED", 1)
+        )
         result.name = f"{spoken} {clause.id} {wording.title(clause)}".strip()
         result.status = _STATUSES.get(clause.verdict, "failed" if clause.breaks_protocol else "passed")
         result.statusDetails = None if result.status == "passed" else StatusDetails(message=clause.reason)

@@ -34,7 +34,7 @@ def _stands(path: Path, new: Record) -> bool:
     return (
         old.complete
         and (old.plan_digest, old.data_digests) == (new.plan_digest, new.data_digests)
-        and old.collection == new.collection
+        and (old.collection, old.simulation) == (new.collection, new.simulation)
         and (old.freeze.state, old.freeze.id) == (new.freeze.state, new.freeze.id)
         and all(verdicts.get(clause.id) == clause.verdict for clause in new.clauses)
     )

@@ -29,4 +29,5 @@ def revision_made(registration: Registration, plan: Plan) -> Iterator[str]:
         yield f"  {revision.supersedes.study} is retired"
     if late := [name for name, outline in plan.outlines.items() if registration.labels(outline).post_hoc]:
         yield f"  Post hoc, since evidence had been seen: {', '.join(late)}"
+    yield from (f"Warning, now on the record: {finding}" for finding in revision.findings)
     yield f"Commit specs/{folder.name}/ with the plan. Its revisions/{revision.number}.zip is ready for a registry."

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from exante.report import wording
 from exante.run.record import ClauseRecord, Record
 
+_SIMULATED = "simulated | "
 _GROUPS_SHOWN = 12
 _COLOURS = {"confirmed": "green", "passed": "green", "held": "green", "reported": "blue", "refuted": "purple"}
 
@@ -25,6 +26,13 @@ def colour_of(verdict: str, breaks_protocol: bool) -> str:
 
 
 def verdict_table(record: Record, width: int) -> Iterator[Line]:
+    """A simulated run says so on every line, since any one may be pasted alone."""
+    if record.evidence != "simulated":
+        return _lines(record, width)
+    return (Line(_SIMULATED + line.lead, line.rest, "yellow") for line in _lines(record, width - len(_SIMULATED)))
+
+
+def _lines(record: Record, width: int) -> Iterator[Line]:
     if record.refused:
         yield Line("No clause was executed, because of what follows.", colour="red")
         for message in record.refused:

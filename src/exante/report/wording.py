@@ -27,6 +27,10 @@ def status(record: Record) -> str:
 def registration(record: Record) -> Iterator[str]:
     """The study's freeze, its amendments, and when its data was first seen."""
     freeze = record.freeze
+    if world := record.simulation:
+        size = f", with n = {world.n:,}" if world.n else ""
+        yield f'There is no outcome data yet. This is one simulated run of the world "{world.world}"{size}.'
+        yield from (f"{path} was read as it is." for path in world.real_files)
     if freeze.time and freeze.id:
         yield f"Frozen on {freeze.time[:10]}. Revision {freeze.revision} is {freeze.id[:12]}."
     if freeze.supersedes:
@@ -46,12 +50,13 @@ def registration(record: Record) -> Iterator[str]:
         )
         yield f"{where}: {clause.kind} {clause.id} {clause.title}"
     yield from (f"{path} was {origin}." for path, origin in freeze.data.items())
+    yield from (f"Known at the freeze: {finding}" for finding in freeze.findings)
     yield from collection(record)
     yield from (f"Warning: {warning}" for warning in record.warnings)
 
 
 def verdict(clause: ClauseRecord) -> str:
-    return f'{clause.verdict} as "{clause.word}"' if clause.word else clause.verdict
+    return "simulated " * clause.simulated + clause.verdict + (f' as "{clause.word}"' if clause.word else "")
 
 
 def title(clause: ClauseRecord) -> str:

@@ -2,7 +2,7 @@
 
 from exante.collect.entries import FORMAT, Approval, now
 from exante.errors import ExanteError, suggest
-from exante.freeze.ledgers import check_ledger, in_git, witnessed
+from exante.freeze.ledgers import check_ledger, witnessed_anywhere
 from exante.loading import Loaded
 from exante.run.study import StudyRun
 
@@ -24,7 +24,7 @@ def approve(study: Loaded, gate: str, by: str) -> Approval:
         raise ExanteError(f"{gate} cannot be approved now, for it is {record.verdict}: {record.reason}")
     assert run.collector
     approval = Approval(format=FORMAT, time=now(), freeze=study.registration.revision.id, gate=gate, by=by.strip())
-    check_ledger(study.folder, witnessed(study.folder, study.registration.freeze, in_git(study.folder)))
+    check_ledger(study.folder, witnessed_anywhere(study.folder, study.registration.freeze))
     with run.collector.ledger.appending():
         run.collector.ledger.append(approval)
         run.collector.ledger.sync()

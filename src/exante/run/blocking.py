@@ -12,6 +12,7 @@ _PHRASES = {
     "undecided": "is undecided",
     "error": "is in error",
     "stopped": "stopped the study",
+    "assumed": "was assumed, and made nothing",
     "not run": "was not run",
 }
 
@@ -27,8 +28,10 @@ class Obstacle(NamedTuple):
         return f"{phrase}: {self.cause.reason}" if self.verdict == "not run" else phrase
 
 
-def obstacle_to(outline: Outline, done: dict[str, ClauseRecord], tables: Collection[str]) -> Obstacle | None:
-    """`tables` are those that earlier clauses have made."""
+def obstacle_to(
+    outline: Outline, done: dict[str, ClauseRecord], tables: Collection[str], *, guarded: bool = True
+) -> Obstacle | None:
+    """`tables` are those that earlier clauses have made. Unless it is `guarded`, only a need can block it."""
     if outline.clause.kind == "stopping" and any(earlier.stages for earlier in outline.earlier.values()):
         return None  # It was in force during the collection, whatever came after.
     sources = set(outline.table_sources)
@@ -36,17 +39,17 @@ def obstacle_to(outline: Outline, done: dict[str, ClauseRecord], tables: Collect
         sources |= {name for name, earlier in outline.earlier.items() if earlier.opaque}
     lacking = [record for name, record in done.items() if name in sources and not record.ran_through]
     if outline.clause.kind not in NEVER_BLOCKED:
-        found = [_traced(record, done) for record in (*_in_the_way(outline, done), *lacking)]
+        found = [_traced(record, done) for record in (*_in_the_way(outline, done, guarded), *lacking)]
     else:
         found = [_traced(record, done) for record in lacking]
         found = [o._replace(verdict="undecided") if o.verdict == "blocked" else o for o in found]
     return min(found, key=lambda obstacle: obstacle.verdict == "not run", default=None)
 
 
-def _in_the_way(outline: Outline, done: dict[str, ClauseRecord]) -> Iterator[ClauseRecord]:
+def _in_the_way(outline: Outline, done: dict[str, ClauseRecord], guarded: bool) -> Iterator[ClauseRecord]:
     clause = outline.clause
     for record in done.values():
-        watches = outline.earlier[record.id].clause.watches(clause)
+        watches = guarded and outline.earlier[record.id].clause.watches(clause)
         if watches and record.verdict in (*_BLOCKING, "not run"):
             yield record
         elif watches and record.blocked_by and done[record.blocked_by].kind != "gate":
@@ -59,4 +62,4 @@ def _in_the_way(outline: Outline, done: dict[str, ClauseRecord]) -> Iterator[Cla
 def _traced(record: ClauseRecord, done: dict[str, ClauseRecord]) -> Obstacle:
     """The obstacle, named by its first cause."""
     cause = done[record.blocked_by] if record.blocked_by else record
-    return Obstacle("not run" if record.verdict == "not run" else "blocked", cause)
+    return Obstacle("not run" if record.verdict in ("not run", "assumed") else "blocked", cause)

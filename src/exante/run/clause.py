@@ -19,6 +19,7 @@ from exante.run.design import Design
 from exante.run.record import ClauseRecord, Derivation
 from exante.run.references import look_up
 from exante.run.resampling import Resampling
+from exante.run.simulation import Simulation
 from exante.run.store import Store
 from exante.tables.evaluation import Evaluation
 from exante.tables.given import given_table, with_given_column
@@ -67,6 +68,7 @@ class RunningClause:
     collector: "Collector | None" = None
     """For a study that has a ledger."""
     episode: "Instrument | None" = None
+    simulation: Simulation | None = None
 
     @property
     def root(self) -> Path:
@@ -98,6 +100,23 @@ class RunningClause:
             warn=self.warn,
             note=self.note,
         )
+
+    def run_steps(self) -> None:
+        for bound, step in zip(self.outline.steps, self.record.steps, strict=True):
+            step.status = "stopped here"
+            if bound.sentence.function(self, *bound.unnamed, **bound.named) is not None:
+                raise PlanError("What a step returns is not used. To give a verdict, call clause.decide(...).")
+            step.status = "done"
+
+    def simulated(self, name: str) -> bool:
+        """Whether this is a rehearsal whose world has that table. If so, it is now current."""
+        if self.simulation is None or name not in self.simulation.tables:
+            return False
+        if name not in self.store.tables:
+            self.store.put(self.simulation.tables[name])
+            self.simulation.given[name] = self.record.id
+        self.table = self.store.get(name)
+        return True
 
     def table_named(self, name: str) -> Table:
         """A table as this clause has it, or else as earlier clauses left it."""
@@ -158,7 +177,8 @@ class RunningClause:
 
     def decide(self, verdict: str, reason: str) -> None:
         """Give a verdict, unless an earlier rule does. For a study's own `then` step."""
-        allowed = (*VERDICTS_OF_KIND[self.record.kind], "undecided")
+        can_assume = self.simulation and self.record.kind == "gate"
+        allowed = (*VERDICTS_OF_KIND[self.record.kind], "undecided", *(["assumed"] if can_assume else []))
         if verdict not in allowed:
             raise PlanError(f'A {self.record.kind} cannot be "{verdict}". Use one of {quoted(allowed)}.')
         self.rules.append(Rule(verdict, None, None, self.place, reason))

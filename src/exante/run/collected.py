@@ -1,14 +1,17 @@
 """Put what was collected on the record."""
 
 from collections import Counter
+from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 import polars as pl
 
+from exante.errors import counted
 from exante.run.record import CollectionRecord, ModelRecord, RunRecord
 from exante.tables.table import Table
 
 if TYPE_CHECKING:
+    from exante.collect.account import Account
     from exante.run.collecting import Collector
 
 
@@ -31,6 +34,20 @@ def model_records(name: str, answers: Table) -> list[ModelRecord]:
         )
         for rows in frame.select("model", "status", "route", "answered_by", "digest", "cost").partition_by("model")
     ]
+
+
+def doubts_about(models: list[ModelRecord], account: "Account", table: str, units: int | None) -> Iterator[str]:
+    """What a reader should weigh before trusting a finished table. `units` is None for a pilot, which may be redone."""
+    for model in models:
+        if unanswered := sum(n for status, n in model.statuses.items() if status in ("failed", "prompt too long")):
+            yield f"{model.name} gave no answer for {unanswered:,} of {counted(model.units, 'unit')}."
+        if others := sum(n for route, n in model.routes.items() if route != model.name):
+            yield f"A fallback answered for {model.name} in {others:,} of {counted(model.units, 'unit')}."
+    if units is not None and (dropped := account.units[table] - units) > 0:
+        yield f"The ledger also has {counted(dropped, 'answer')} to units of another revision, which are left out."
+    stop = next((run.stop for run in reversed(account.runs) if run.start.table == table), None)
+    if stop and stop.halt and not stop.rule:
+        yield f"Its last run was halted as it ended: {stop.halt}."
 
 
 def collection_record(collector: "Collector") -> CollectionRecord:

@@ -1,26 +1,27 @@
 """A study's collections within a run: replay the ledger and, in a live run, first fill it."""
 
 from importlib.metadata import version
-from typing import TYPE_CHECKING, TextIO
+from typing import TYPE_CHECKING
 
 from exante.collect.account import Account
 from exante.collect.answers import answers
 from exante.collect.entries import FORMAT, Start, now
 from exante.collect.ledger import Ledger
-from exante.collect.rules import StoppingRules
+from exante.collect.rules import Halt, StoppingRules
 from exante.collect.units import Units
 from exante.errors import EvidenceMissingError, ExanteError, counted, quoted
 from exante.freeze.contents import is_prompt, listing
-from exante.freeze.ledgers import in_git, witnessed
+from exante.freeze.ledgers import witnessed, witnessed_anywhere
 from exante.freeze.watching import Watch
 from exante.loading import Loaded
 from exante.plan.code import explain_crash, imported_files, is_stock
 from exante.plan.lineage import named_files
 from exante.plan.models import Stage
-from exante.run.collected import model_records
-from exante.run.live import Live
+from exante.run.collected import doubts_about, model_records
+from exante.run.live import Interrupted, Live
 
 if TYPE_CHECKING:
+    from exante.collect.progress import Console
     from exante.collect.runner import Runner
     from exante.run.clause import RunningClause
 
@@ -32,8 +33,7 @@ class Collector:
         self.rules = StoppingRules(study.plan.outlines.values())
         self.freeze = registration.revision.id if registration else None
         self.account = Account(registration.epoch if registration else [None])
-        # Before any unit is asked again, git too must agree that the ledger never had it.
-        chain = witnessed(folder, registration.freeze if registration else None, in_git(folder) if live else [])
+        chain = (witnessed_anywhere if live else witnessed)(folder, registration.freeze if registration else None)
         self.ledger = Ledger(folder, chain, self.account)
         self.ledger.catch_up()
         self._has_halted = False
@@ -48,7 +48,9 @@ class Collector:
         if taken:
             names = quoted(f"{clause.table.name}.{name}" for name in taken)
             clause.note(f"The answers have their own {quoted(taken)}, so those of the rows come as {names}.")
-        clause.record.collected += model_records(stage.table, table)
+        clause.record.collected += (models := model_records(stage.table, table))
+        for doubt in doubts_about(models, self.account, stage.table, len(units) if self.freeze else None):
+            clause.warn(doubt)
         clause.keep(stage.table, table)
 
     def _episode_key(self, clause: "RunningClause", stage: Stage) -> object:
@@ -63,35 +65,40 @@ class Collector:
     def _left(self, units: Units) -> int:
         return sum(unit.key not in self.account.finished for unit in units)
 
-    def halt(self) -> tuple[str, str] | None:
-        """The rule that has halted collection, and why."""
+    def halt(self) -> Halt | None:
+        """The rule that has halted collection under this revision."""
         run = self.account.runs[-1] if self.account.runs else None
         if run and run.stop and run.stop.rule and run.start.freeze == self.freeze:
-            return run.stop.rule, run.stop.halt or ""
+            return Halt(run.stop.halt or "", run.stop.rule, run.stop.can_clear)
         return self.rules.fired(self.account.counters())
+
+    def _is_spent(self) -> bool:
+        """Whether only a change to the plan can let it go on. A draft may have changed since its rule fired."""
+        stands = self.freeze is not None and (halt := self.halt()) is not None and not halt.can_clear
+        return stands or self.rules.fired(self.account.counters(afresh=True)) is not None
 
     def _is_cleared_by_resuming(self, stage: Stage) -> bool:
         """Whether the stage's last calls fired a rule on outages."""
         return bool(self.halt() and self.account.runs) and self.account.runs[-1].start.table == stage.table
 
     def _run(self, clause: "RunningClause", units: Units, live: Live) -> None:
-        if self.rules.fired(self.account.counters(afresh=True)):
+        from exante.collect.progress import Console
+
+        if self._is_spent():
             return
         try:
             self._prepare(clause, live)
             with live.console() as stream:
-                pilot = (
-                    "" if self.freeze else " This is a pilot, since the study is a draft: it will never be evidence."
-                )
-                print(f"{clause.record.id} is live.{pilot}", file=stream)
-                runner = self._runner(clause, units, live, stream)
+                pilot = "" if self.freeze else " This is a pilot, for the study is a draft. It will never be evidence."
+                print(f"\n{clause.record.id} is live.{pilot}", file=(console := Console(stream)))
+                runner = self._runner(clause, units, live, console)
                 halt = runner.run()
         except OSError as error:
             cause = f"{self.ledger.chain.path} cannot be written: {error.strerror}."
             raise ExanteError(f"{cause} Make room or give permission, and run it again.") from None
         self._has_halted = halt is not None
         if runner.was_interrupted:
-            raise KeyboardInterrupt(f"{self._how_far(units, self._left(units))} To resume, run it again.")
+            raise Interrupted(f"{self._how_far(units, self._left(units))} To resume, run it again.")
         if halt and not halt.rule:
             raise ExanteError(f"{halt.reason}. {self._how_far(units, self._left(units))} To resume, run it again.")
 
@@ -107,7 +114,7 @@ class Collector:
         if registration:
             registration.sight(clause.outline)
 
-    def _runner(self, clause: "RunningClause", units: Units, live: Live, stream: TextIO) -> "Runner":
+    def _runner(self, clause: "RunningClause", units: Units, live: Live, stream: "Console") -> "Runner":
         from exante.collect.runner import Runner  # A replay needs no HTTP client.
 
         folder, registration = self.study.folder, self.study.registration
@@ -133,9 +140,12 @@ class Collector:
 
     def _incomplete(self, units: Units, left: int) -> str:
         if halt := self.halt():
-            is_spent = self.rules.fired(self.account.counters(afresh=True)) or halt[0] in (self.rules.cap or ())
-            way_on = "Only an amendment can go on." if is_spent else "Once that is mended, resume with --exante-live."
-            return f"{halt[0]} halted it. {self._how_far(units, left)} {way_on}"
+            way_on = (
+                "Once that is mended, resume with --exante-live." if halt.can_clear else "Only an amendment can go on."
+            )
+            if not (halt.can_clear or self.freeze):
+                way_on = "Edit that rule, or freeze the study, which starts its counters afresh."
+            return f"{halt.rule} halted it. {self._how_far(units, left)} {way_on}"
         folder = self.study.folder
         if self.ledger.chain.marks and not self.ledger.chain.entries:
             return f"{self.ledger.chain.path} is not there. Get it from the study's authors."

@@ -47,8 +47,8 @@ def conclude(clause: RunningClause) -> None:
 def _as_in_the_run(clause: RunningClause, collector: "Collector") -> None:
     """A rule that fired stays fired, though a call that was in flight may have ended a run of failures since."""
     record, halt, account = clause.record, collector.halt(), collector.account
-    if halt and halt[0] == record.id and record.verdict != "fired":
-        record.verdict, record.reason = "fired", halt[1]
+    if halt and halt.rule == record.id and record.verdict != "fired":
+        record.verdict, record.reason = "fired", halt.reason
     elif record.verdict == "undecided" and not account.attempts:
         record.verdict, record.reason = "not run", "No call has been made."
     elif clause.outline.cap and record.verdict == "held":

@@ -24,12 +24,19 @@ class Evidence:
     has_read: bool = False
     expected: dict[str, str] = field(default_factory=dict)
     """The digests that were checked against the freeze, by file."""
+    readings: dict[tuple[str, str], Reading] = field(default_factory=dict)
+    """By table and path. Only simulated runs keep them, to share them."""
+    keeps_readings: bool = False
     _digests: dict[str, str] = field(default_factory=dict)
 
     def read(self, name: str, path: str, layout: Layout) -> Reading:
+        if (name, path) in self.readings:
+            return self.readings[name, path]
         self.require(path)
         reading = self._read_each(name, path, layout) if is_pattern(path) else self._read_file(name, path, layout)
         self.has_read = True
+        if self.keeps_readings:
+            self.readings[name, path] = reading
         return reading
 
     def _read_file(self, name: str, file: str, layout: Layout) -> Reading:

@@ -7,6 +7,10 @@ from dataclasses import dataclass
 from typing import TextIO
 
 
+class Interrupted(KeyboardInterrupt):
+    """Ctrl-C, after the run has ended cleanly."""
+
+
 @dataclass(frozen=True)
 class Live:
     concurrency: int = 4

@@ -5,6 +5,7 @@ from typing import Any, Literal
 from pydantic import BaseModel, ConfigDict
 
 from exante.freeze.sightings import Sighting
+from exante.plan.outline import Outline
 
 
 class Stored(BaseModel):
@@ -105,6 +106,7 @@ class ClauseRecord(Stored):
     standing: str
     retrospective: bool = False
     """Whether all its data existed when it was frozen."""
+    simulated: bool = False
     sources: list[str] = []
     """The sections of the prose that it cites."""
     description: str = ""
@@ -142,6 +144,24 @@ class ClauseRecord(Stored):
             return self.kind in ("gate", "stopping")
         return self.verdict in ("failed", "fired", "error")
 
+    def fails(self, fail_on: frozenset[str]) -> bool:
+        """For `fail_on`, a clause that was only simulated has not been run."""
+        return self.breaks_protocol or ("not run" if self.simulated else self.verdict) in fail_on
+
+
+def blank_record(outline: Outline) -> ClauseRecord:
+    clause = outline.clause
+    return ClauseRecord(
+        id=clause.id,
+        title=clause.title,
+        kind=clause.kind,
+        standing=clause.standing,
+        sources=list(clause.sources),
+        description=clause.description,
+        place=str(clause.place),
+        steps=[StepRecord(keyword=s.keyword, text=s.text, table=list(map(list, s.table or ()))) for s in clause.steps],
+    )
+
 
 class Amendment(Stored):
     revision: int
@@ -173,6 +193,8 @@ class FreezeRecord(Stored):
     superseded_by: str | None = None
     data: dict[str, str] = {}
     """For each path that has data, when exante first knew of it."""
+    findings: list[str] = []
+    """What lint and rehearsal found in the plan when the revision was made."""
     piloted: bool = False
     """Whether calls had been made before the first revision."""
     sightings: list[Sighting] = []
@@ -211,6 +233,14 @@ class CollectionRecord(Stored):
     runs: list[RunRecord]
 
 
+class SimulationRecord(Stored):
+    world: str
+    n: int | None
+    seed: int
+    real_files: list[str]
+    """The inputs that the world does not stand in for."""
+
+
 class Record(Stored):
     format: Literal[1] = 1
     study: str
@@ -220,6 +250,7 @@ class Record(Stored):
     evidence: Literal["collected", "recorded", "simulated", "none"]
     freeze: FreezeRecord = FreezeRecord()
     collection: CollectionRecord | None = None
+    simulation: SimulationRecord | None = None
     refused: list[str] = []
     """Why the study was not executed at all. Then there are no clauses."""
     warnings: list[str] = []
@@ -235,4 +266,4 @@ class Record(Stored):
 
     def fails(self, fail_on: frozenset[str] = frozenset()) -> bool:
         """Whether the run must end with a status other than 0."""
-        return bool(self.refused) or any(c.breaks_protocol or c.verdict in fail_on for c in self.clauses)
+        return bool(self.refused) or any(clause.fails(fail_on) for clause in self.clauses)

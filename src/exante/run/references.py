@@ -45,12 +45,17 @@ def look_up(clause: "RunningClause", reference: Reference) -> tuple[ResultTable,
             owner, name = clause.earlier.get(adjuster, clause), f"{head}.{name}"
         return _result(clause, owner, name), field
     if clause.record.kind == "stopping" and str(reference) in COUNTERS and not (table and table.find(head)):
-        if clause.collector is None:
-            clause.note("exante has collected nothing for this study, so its counters are 0.")
-        return ResultTable.single(
-            float(clause.collector.account.counters()[head] if clause.collector else 0)
-        ), "estimate"
+        return ResultTable.single(float(_counters(clause)[head])), "estimate"
     return None
+
+
+def _counters(clause: "RunningClause") -> dict[str, float]:
+    if clause.simulation:
+        return clause.simulation.counters
+    if clause.collector:
+        return clause.collector.account.counters()
+    clause.note("exante has collected nothing for this study, so its counters are 0.")
+    return dict.fromkeys(COUNTERS, 0)
 
 
 def _result(clause: "RunningClause", owner: "RunningClause", name: str) -> ResultTable:
@@ -69,6 +74,8 @@ def _verdict(clause: "RunningClause", owner: "RunningClause") -> ResultTable:
     verdict, cause = owner.record.verdict, clause.earlier.get(owner.record.blocked_by or "", owner).record.verdict
     if {verdict, cause} & {"not run", "error"} and (owner.record.id, verdict) not in clause.outline.named_verdicts:
         return _unavailable(clause, owner)
+    if verdict == "assumed":
+        verdict = "passed" if owner.record.kind == "gate" else "held"
     return ResultTable.single(verdict)
 
 

@@ -30,6 +30,7 @@ def freeze_record(study: Loaded) -> FreezeRecord:
             for r in history[1:]
         ],
         sightings=list({s.model_dump_json(): s for s in (*registration.sightings, *registration.traces)}.values()),
+        findings=revision.findings,
         piloted=study.folder.relative(study.folder.ledger) in first.seen,
         removed=list(removed.values()),
         supersedes=first.supersedes.study if first.supersedes else None,

@@ -5,7 +5,7 @@ from collections.abc import Collection
 from dataclasses import replace
 from typing import TYPE_CHECKING, Literal
 
-from exante.errors import BreachError, EvidenceMissingError, ExanteError, FreezeError, Place, PlanError
+from exante.errors import BreachError, EvidenceMissingError, ExanteError, FreezeError, Place
 from exante.freeze.provenance import unfrozen_modules
 from exante.loading import Loaded
 from exante.plan.code import explain_crash
@@ -17,8 +17,10 @@ from exante.run.collected import collection_record
 from exante.run.concluding import conclude
 from exante.run.evidence import Evidence
 from exante.run.live import Live
-from exante.run.record import ClauseRecord, Record, StepRecord
+from exante.run.record import ClauseRecord, Record, SimulationRecord, blank_record
 from exante.run.registered import freeze_record, label
+from exante.run.simulating import assume, refuse_a_look
+from exante.run.simulation import Simulation
 from exante.run.store import Store
 from exante.versions import versions
 
@@ -27,9 +29,12 @@ if TYPE_CHECKING:
 
 
 class StudyRun:
-    def __init__(self, study: Loaded, live: Live | None = None) -> None:
+    def __init__(self, study: Loaded, live: Live | None = None, simulation: Simulation | None = None) -> None:
+        self.simulation = simulation
         self.collector: Collector | None = None
-        if not study.plan.problems and any(o.stages or o.awaits_approval for o in study.plan.outlines.values()):
+        if not (study.plan.problems or simulation) and any(
+            o.stages or o.awaits_approval for o in study.plan.outlines.values()
+        ):
             from exante.run import collecting
 
             try:
@@ -41,6 +46,8 @@ class StudyRun:
         present = study.registration.present.values() if study.registration else ()
         checked = {file: digest for files in present for file, digest in files.items()}
         self._store = Store(Evidence(self.plan.folder.root, self.plan.files, expected=checked))
+        if simulation:
+            self._store.evidence.readings, self._store.evidence.keeps_readings = simulation.readings, True
         self._done: dict[str, RunningClause] = {}
 
     def verdict_of(self, clause_id: str) -> ClauseRecord:
@@ -60,6 +67,7 @@ class StudyRun:
             title=study.title,
             complete=not refused and all(clause.id in selected for clause in study.clauses),
             evidence=self._evidence(),
+            simulation=self._simulation_record(),
             collection=collection_record(self.collector) if self.collector else None,
             freeze=freeze_record(self.study),
             refused=refused,
@@ -71,20 +79,29 @@ class StudyRun:
             versions=versions(),
         )
 
-    def _evidence(self) -> Literal["collected", "recorded", "none"]:
+    def _simulation_record(self) -> SimulationRecord | None:
+        if (simulation := self.simulation) is None:
+            return None
+        real = sorted(path for _, path in simulation.readings)
+        return SimulationRecord(world=simulation.world, n=simulation.n, seed=simulation.seed, real_files=real)
+
+    def _evidence(self) -> Literal["collected", "recorded", "simulated", "none"]:
         """The rows that models are asked about are no evidence, and nor is a pilot."""
+        if self.simulation:
+            return "simulated"
         if self.collector and any(outline.stages for outline in self.plan.outlines.values()):
             return "collected" if self.collector.freeze and self.collector.account.finished else "none"
         return "recorded" if self._store.evidence.has_read else "none"
 
     def _execute(self, outline: Outline) -> RunningClause:
         registration = self.study.registration
-        running = RunningClause(self.plan, outline, self._store, dict(self._done), _blank_record(outline))
+        running = RunningClause(self.plan, outline, self._store, dict(self._done), blank_record(outline))
         record, done = running.record, {name: done.record for name, done in self._done.items()}
-        running.collector = self.collector
+        running.collector, running.simulation = self.collector, self.simulation
         if registration:
             running.defaults = registration.revision.defaults
-        if obstacle := obstacle_to(outline, done, self._store.tables):
+        guarded = self.simulation is None or self.simulation.guarded
+        if obstacle := obstacle_to(outline, done, self._store.tables, guarded=guarded):
             record.verdict, record.reason, record.blocked_by = obstacle.verdict, obstacle.reason, obstacle.cause.id
         else:
             modules = set(sys.modules)
@@ -96,34 +113,39 @@ class StudyRun:
                 self._explain(record, error, running.place)
             running.tables, running.resampling = {}, None
             self._answer_for(running, set(sys.modules) - modules)
-        if registration:
+        if self.simulation:
+            assume(running, self.simulation)
+            running.record.simulated = True
+        elif registration:
             label(running.record, registration.labels(outline))
-        elif record.kind == "hypothesis" and record.ran_through and any(o.stages for o in computed_from(outline)):
-            running.warn("This rests on a pilot, and is no evidence.")
+        if record.kind == "hypothesis" and record.ran_through and self.collector:
+            for source in (done[o.clause.id] for o in computed_from(outline) if o.stages):
+                if not registration:
+                    running.warn("This rests on a pilot, and is no evidence.")
+                if source.warnings:
+                    running.warn(f"This rests on the answers of {source.id}, which has a warning.")
         return running
 
     def _run_steps(self, running: RunningClause) -> None:
-        if self.study.registration:
+        if self.study.registration and not self.simulation:
             self.study.registration.require_evidence(running.outline)
-        for bound, step in zip(running.outline.steps, running.record.steps, strict=True):
-            step.status = "stopped here"
-            if bound.sentence.function(running, *bound.unnamed, **bound.named) is not None:
-                raise PlanError("What a step returns is not used. To give a verdict, call clause.decide(...).")
-            step.status = "done"
+        running.run_steps()
         conclude(running)
 
     def _answer_for(self, running: RunningClause, imported: set[str]) -> None:
-        """Under a freeze, nothing is shown that came from unfrozen code, or from data that could not be pinned."""
+        """Nothing is shown that came from unfrozen code, or from data that could not be pinned or was not simulated."""
         registration, record = self.study.registration, running.record
-        if registration is None:
-            return
+        has_looked = record.kind == "hypothesis" and (record.results or record.verdict not in ("not run", "error"))
         try:
-            for violation in unfrozen_modules(self.plan.folder, registration.revision.files, sorted(imported)):
-                raise violation
-            if record.kind == "hypothesis" and (record.results or record.verdict not in ("not run", "error")):
-                registration.sight(running.outline)
+            if self.simulation and has_looked:
+                refuse_a_look(running.outline, self.simulation)
+            elif registration and not self.simulation:
+                for violation in unfrozen_modules(self.plan.folder, registration.revision.files, sorted(imported)):
+                    raise violation
+                if has_looked:
+                    registration.sight(running.outline)
         except ExanteError as error:
-            running.record = _blank_record(running.outline)
+            running.record = blank_record(running.outline)
             self._explain(running.record, error, running.outline.clause.place)
 
     def _explain(self, record: ClauseRecord, error: BaseException, place: Place) -> None:
@@ -140,17 +162,3 @@ def run_study(study: Loaded, live: Live | None = None) -> Record:
     run = StudyRun(study, live)
     selected = [] if run.plan.problems else [run.verdict_of(clause_id).id for clause_id in run.plan.outlines]
     return run.record(selected)
-
-
-def _blank_record(outline: Outline) -> ClauseRecord:
-    clause = outline.clause
-    return ClauseRecord(
-        id=clause.id,
-        title=clause.title,
-        kind=clause.kind,
-        standing=clause.standing,
-        sources=list(clause.sources),
-        description=clause.description,
-        place=str(clause.place),
-        steps=[StepRecord(keyword=s.keyword, text=s.text, table=list(map(list, s.table or ()))) for s in clause.steps],
-    )

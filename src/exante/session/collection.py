@@ -10,6 +10,7 @@ from pytest_bdd import parsers
 from pytest_bdd.feature import features as parsed_features
 
 from exante.plan.study import Clause
+from exante.run.live import Interrupted
 from exante.run.record import ClauseRecord
 from exante.run.study import StudyRun
 
@@ -74,7 +75,10 @@ class _CatchAll:
     @pytest_bdd.step(parsers.re(".*"))
     def _execute(request: pytest.FixtureRequest) -> None:
         # The engine dispatches a clause's steps to the registry all at once, for it may need them before pytest does.
-        request.node.parent.run.verdict_of(request.node.name)
+        try:
+            request.node.parent.run.verdict_of(request.node.name)
+        except Interrupted as how_far:
+            pytest.exit(str(how_far), pytest.ExitCode.INTERRUPTED)
 
 
 _CATCH_ALL = {name: value for name, value in vars(_CatchAll).items() if not name.startswith("_")}

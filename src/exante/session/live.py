@@ -28,7 +28,6 @@ def live_from(config: pytest.Config) -> Live | None:
     def console() -> Iterator[TextIO]:
         capture = config.pluginmanager.getplugin("capturemanager")
         with capture.global_and_fixture_disabled() if capture else nullcontext():
-            print(file=sys.stderr)  # Ends pytest's own line.
             yield sys.stderr
 
     return Live(concurrency or Live.concurrency, rate, config.getoption("exante_new_version"), console)

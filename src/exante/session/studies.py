@@ -49,6 +49,14 @@ class Studies:
             if self.revision and not _has_revision(folder, self.revision):
                 return None
             self.runs[folder] = StudyRun(load_study(folder, self.revision), self.live)
+            if (
+                self.config.getoption("exante_rehearse")
+                and folder.worlds.is_file()
+                and not (self.live or self.revision)
+            ):
+                from exante.audit.dry import dry_run
+
+                self.runs[folder] = dry_run(self.runs[folder])
         file = FeatureFile.from_parent(parent, path=path)
         file.run, file.on_verdict = self.runs[folder], self._as_outcome
         return file
@@ -71,10 +79,11 @@ class Studies:
 
     def _as_outcome(self, item: pytest.Item, clause: ClauseRecord) -> None:
         item.user_properties.append(("verdict", clause.verdict))
-        if clause.breaks_protocol or clause.verdict in self.fail_on:
+        item.user_properties += [("evidence", "simulated")] * clause.simulated
+        if clause.fails(self.fail_on):
             pytest.fail(f"{wording.verdict(clause)}: {clause.reason}", pytrace=False)
-        if clause.verdict in ("blocked", "not run"):
-            pytest.skip(f"{clause.verdict}: {clause.reason}")
+        if clause.verdict in ("blocked", "not run", "assumed"):
+            pytest.skip(f"{wording.verdict(clause)}: {clause.reason}")
 
     @allure_commons.hookimpl(tryfirst=True)  # type: ignore[untyped-decorator]
     def report_result(self, result: Any) -> None:
@@ -143,7 +152,8 @@ class Studies:
                 terminalreporter.write(line.lead, **({line.colour: True} if line.colour else {}))
                 terminalreporter.write(f"{line.rest}\n")
             where = folder.relative(folder.reports)
-            written = f"has verdicts{self.tag}.md and verdicts{self.tag}.json."
+            kind = "simulated " * (record.evidence == "simulated")
+            written = f"has {kind}verdicts{self.tag}.md and verdicts{self.tag}.json."
             terminalreporter.line(f"{where}/ {self.unwritten.get(folder, written)}")
 
 
@@ -161,6 +171,12 @@ def status_of(report: pytest.TestReport) -> tuple[str, str, tuple[str, dict[str,
         return None
     verdict = str(dict(report.user_properties)["verdict"])
     letter = "F" if report.failed else "s" if report.skipped else "."
+    if dict(report.user_properties).get("evidence") == "simulated":
+        return (
+            f"simulated {verdict}",
+            letter,
+            (f"SIMULATED {verdict.upper()}", {"red" if report.failed else "yellow": True}),
+        )
     return (
         _COUNTED_AS.get(verdict, verdict),
         letter,

@@ -13,6 +13,7 @@ from exante.plan.paths import check_path, is_pattern
 from exante.plan.study import Grid
 from exante.plan.vocabulary import given, then, when
 from exante.run.clause import RunningClause
+from exante.run.simulating import simulate_collection
 
 
 def _outline_models(outline: Outline, table: Grid | None) -> None:
@@ -175,8 +176,10 @@ def collect_answers(
     stage = next(stage for stage in clause.outline.stages if stage.table == name)
     if not stage.variants[0].prompt and clause.episode is None:
         raise PlanError('This step needs a prompt or an episode. Before it, write: Given the prompt "PATH"')
-    assert clause.collector
-    clause.collector.collect(clause, stage)
+    if clause.simulation:
+        simulate_collection(clause, stage, clause.simulation)
+    elif clause.collector:
+        clause.collector.collect(clause, stage)
 
 
 def _outline_cap(outline: Outline, dollars: float) -> None:
@@ -215,9 +218,10 @@ def await_approval(clause: RunningClause) -> None:
         Then it fails if count() < 16
         And it passes once it is approved
     """
-    assert clause.collector
     gate, collector = clause.record.id, clause.collector
-    given = [a for a in collector.account.approvals if (a.gate, a.freeze) == (gate, collector.freeze)]
+    given = (
+        [a for a in collector.account.approvals if (a.gate, a.freeze) == (gate, collector.freeze)] if collector else []
+    )
     reason = "; ".join(f"approved by {approval.by} on {approval.time[:10]}" for approval in given)
     waiting = f"It waits on a sign-off: exante approve {clause.plan.study.name} {gate} --by NAME"
     clause.rules.append(Rule("passed" if given else "not run", None, None, clause.place, reason or waiting))

@@ -70,7 +70,8 @@ def load_table(
           | missing | NA, -99 |
     """
     layout = Layout(missing, separator, decimal, encoding, header_row, at, sheet)
-    _load(clause, name, lambda: clause.store.evidence.read(name, path, layout))
+    if not clause.simulated(name):
+        _load(clause, name, lambda: clause.store.evidence.read(name, path, layout))
 
 
 def _load(clause: RunningClause, name: str, read: Callable[[], Reading]) -> None:
@@ -214,7 +215,7 @@ def _check_tallies(clause: RunningClause, *tables: Table) -> None:
 
 
 def _outline_contract(outline: Outline, table: Grid | None) -> None:
-    outline.current_table()
+    outline.contracts.append((outline.current_table(), table))
     parse_contract(table)
     if not outline.step.in_background:
         outline.can_fail = True

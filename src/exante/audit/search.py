@@ -1,0 +1,162 @@
+"""Look for a small dataset that reaches each verdict of each clause."""
+
+import time
+from collections import Counter
+from collections.abc import Sequence
+from contextlib import suppress
+from tempfile import TemporaryDirectory
+
+from hypothesis import HealthCheck, Phase, configuration, given, seed, settings
+from hypothesis import strategies as st
+from tqdm import tqdm
+
+from exante.audit.datasets import Datasets, contracts_of
+from exante.audit.rehearsal import Example, Search
+from exante.audit.stage import Stage, outcome
+from exante.errors import counted
+from exante.plan.lineage import computed_from
+from exante.plan.outline import Outline
+from exante.run.record import ClauseRecord
+from exante.run.simulating import is_simulated
+from exante.run.simulation import Simulation
+from exante.tables.values import as_labels
+
+NO_RULE = "no rule applies"
+_UNPASSED = {"failed", "stopped", "flagged"}
+
+
+class _Enough(BaseException):
+    """Ends the search. Hypothesis would take an Exception for a failure, and shrink it."""
+
+
+def verdicts_of(outline: Outline) -> list[str]:
+    """Those that its rules can give."""
+    if outline.clause.kind == "decision":
+        return list(dict.fromkeys(f'"{rule.word}"' for rule in outline.rules))
+    breach = ["failed"] if outline.clause.kind == "gate" and outline.contracts and outline.can_fail else []
+    return list(dict.fromkeys([*(rule.verdict for rule in outline.rules), *breach]))
+
+
+class _Searcher:
+    def __init__(self, stage: Stage) -> None:
+        self.stage, self.outlines, self.tried = stage, stage.study.plan.outlines, 0
+        self.best: dict[tuple[str, str], tuple[int, ClauseRecord, Simulation, list[str]]] = {}
+        self.searched: set[str] = set()
+        self.assumed: set[str] = set()
+        self.obstacles: dict[str, Counter[str]] = {name: Counter() for name in self.outlines}
+
+    def try_one(self, simulation: Simulation) -> None:
+        self.tried += 1
+        for record in self.stage.run(simulation):
+            outline = self.outlines[record.id]
+            if (
+                record.kind == "stopping"
+                or not (outline.rules or outline.opaque)
+                or not is_simulated(outline, simulation)
+            ):
+                continue
+            self.searched.add(record.id)
+            stopped_at = [
+                b.step for b, s in zip(outline.steps, record.steps, strict=True) if s.status == "stopped here"
+            ]
+            # A contract in the Background fails every gate alike, and so says nothing for this one.
+            if record.verdict in ("error", "blocked", "not run") or any(step.in_background for step in stopped_at):
+                self.obstacles[record.id][record.reason] += 1
+                continue
+            if record.verdict == "assumed":
+                self.assumed.add(record.id)
+            used = {name for source in computed_from(outline) for name in (*source.definitions, *source.unseen_tables)}
+            tables = sorted(simulation.given.keys() & used or simulation.given)
+            size = sum(simulation.tables[name].frame.height for name in tables)
+            key = record.id, NO_RULE if record.reason.startswith(NO_RULE) else outcome(record)
+            if key not in self.best or size < self.best[key][0]:
+                self.best[key] = size, record, simulation, tables
+
+    def example(self, clause: str, verdict: str) -> Example:
+        if (clause, verdict) not in self.best:
+            return Example(clause=clause, verdict=verdict)
+        _, record, simulation, names = self.best[clause, verdict]
+        frames = {name: simulation.tables[name].frame.select(simulation.tables[name].columns) for name in names}
+        tables = {
+            name: frame.select(as_labels(c) for c in frame if not c.dtype.is_nested()).to_dicts()
+            for name, frame in frames.items()
+        }
+        return Example(clause=clause, verdict=verdict, reason=record.reason, origin=simulation.world, tables=tables)
+
+    def result(self) -> Search:
+        examples, findings = [], []
+        for name, outline in self.outlines.items():
+            if name not in self.searched:
+                continue
+            reached = [verdict for clause, verdict in self.best if clause == name]
+            wanted = [v for v in verdicts_of(outline) if not (v == "passed" and name in self.assumed)]
+            further = [v for v in reached if v not in (*wanted, "undecided", "assumed", "reported")]
+            examples += [self.example(name, verdict) for verdict in (*wanted, *further)]
+            findings += [f"{outline.clause.place}: {text}" for text in self._findings(outline, set(reached), wanted)]
+        ruled = [name for name, outline in self.outlines.items() if outline.rules and outline.clause.kind != "stopping"]
+        return Search(
+            tried=self.tried,
+            examples=examples,
+            findings=findings,
+            unsearched=[n for n in ruled if n not in self.searched],
+        )
+
+    def _findings(self, outline: Outline, reached: set[str], wanted: list[str]) -> list[str]:
+        name, tried = outline.clause.id, f"in {counted(self.tried, 'simulated dataset')}"
+        if not reached:
+            return [f"{name} could not be executed {tried}. Most often: {self.obstacles[name].most_common(1)[0][0]}"]
+        found = []
+        if outline.clause.kind == "gate" and name not in self.assumed and not reached & _UNPASSED:
+            found.append(f"The gate {name} could not be made to fail {tried}.")
+        elif outline.clause.kind == "gate" and name not in self.assumed and not reached & {"passed", "flagged"}:
+            found.append(f"The gate {name} could not be made to pass {tried}.")
+        elif lacking := [v for v in ("confirmed", "refuted") if v in wanted and v not in reached]:
+            found.append(f"{name} was never {' or '.join(lacking)} {tried}.")
+        if NO_RULE in reached:
+            found.append(f"{name} has no verdict on a simulated dataset: {self.best[name, NO_RULE][1].reason}")
+        return found
+
+
+def search(
+    stage: Stage,
+    examples: int,
+    start: int = 0,
+    seconds: float | None = None,
+    known: Sequence[tuple[int, int | None, int]] = (),
+) -> Search | None:
+    """None if there is nothing to draw from. Gates block nothing here, so that each clause has a small example.
+
+    `known` are runs of the worlds to try first, each by its world, size and seed.
+    """
+    datasets = Datasets(stage.study.plan, stage.worlds, contracts_of(stage.study.plan))
+    if not (datasets.worlds or datasets.contracts) or not examples:
+        return None
+    searcher, began = _Searcher(stage), time.monotonic()
+
+    @seed(start)
+    @settings(
+        max_examples=examples,
+        database=None,
+        deadline=None,
+        phases=[Phase.generate],
+        suppress_health_check=list(HealthCheck),
+    )
+    @given(st.data())
+    def explore(data: st.DataObject) -> None:
+        searcher.try_one(datasets.simulation(data.draw))
+        progress.update()
+        if seconds and time.monotonic() - began > seconds:
+            raise _Enough
+
+    with TemporaryDirectory() as scratch, tqdm(desc="Searching", total=examples, leave=False, disable=None) as progress:
+        configuration.set_hypothesis_home_dir(scratch)  # Or it would write its caches into the workspace.
+        try:
+            for index, n, chosen in known or [(index, None, start) for index in range(len(stage.worlds))]:
+                plain = stage.worlds[index].simulate(chosen, n)
+                plain.world, plain.guarded = f'the world "{plain.world}"' + (f" at n = {n}" if n else ""), False
+                searcher.try_one(plain)
+            with suppress(_Enough):
+                explore()
+        finally:
+            configuration.set_hypothesis_home_dir(None)
+    return searcher.result()

@@ -1,0 +1,314 @@
+"""Worlds"""
+
+import re
+from dataclasses import dataclass, field, replace
+from typing import Annotated
+
+import numpy as np
+import polars as pl
+import scipy
+from annotated_types import Ge, Le
+
+from exante import limits
+from exante.errors import DataError, PlanError, quoted
+from exante.plan.expressions import Expression, parse_expression
+from exante.plan.outline import Outline, outlined_by
+from exante.plan.study import Grid
+from exante.plan.vocabulary import given
+from exante.run.clause import RunningClause
+from exante.stats.result import Numbers
+from exante.tables.table import Table
+
+Chance = Annotated[float, Ge(0), Le(1)]
+
+
+@dataclass(kw_only=True)
+class World(RunningClause):
+    """What a step of a world receives: a running clause, with the sample size and a seeded generator."""
+
+    n: int | None
+    random: np.random.Generator
+    units: Table | None = None
+    """The rows of the collection that it is answering."""
+    alike: tuple[list[str], Expression] | None = field(default=None)
+
+    def numbers(self, expression: Expression, least: float = -np.inf, most: float = np.inf) -> Numbers:
+        """One for each row."""
+        values = self.evaluate(expression).for_rows().numbers().to_numpy()
+        if (wrong := ~((values >= least - 1e-12) & (values <= most + 1e-12))).any():
+            bounds = f" from {least:g} to {most:g}" if np.isfinite([least, most]).any() else ""
+            raise DataError(f"{expression.text} is {values[wrong][0]:g} in a row. It must be a number{bounds}.")
+        return np.asarray(values, float)
+
+    def clusters(self, columns: list[str]) -> np.ndarray:
+        keys = self.table.keys(columns, "puts it in a cluster")
+        return keys.select(pl.struct(pl.all()).rank("dense") - 1).to_series().to_numpy()
+
+    def shared(self) -> tuple[np.ndarray, Numbers]:
+        """Each row's cluster, and its correlation with the rest of it. That was stated for one drawn column only."""
+        alike, self.alike, rows = self.alike, None, self.table.frame.height
+        return (
+            (self.clusters(alike[0]), self.numbers(alike[1], 0, 1)) if alike else (np.zeros(rows, int), np.zeros(rows))
+        )
+
+    def uniform(self) -> Numbers:
+        """Two rows both take their cluster's one draw as often as the correlation says. So each rate stays as it is."""
+        cluster, correlation = self.shared()
+        copies, own, common = self.random.random((3, len(cluster)))
+        return np.asarray(np.where(copies < np.sqrt(correlation), common[cluster], own))
+
+
+def _size(world: World, size: str) -> int:
+    count = world.n or 0 if size == "n" else int(size)
+    rows = count * (world.table.frame.height if world.current else 1)
+    limits.refuse_past(limits.COUNTED_ROWS, rows, "The simulated rows", "Take a smaller sample.")
+    return count
+
+
+def _outline_size(outline: Outline, size: str) -> None:
+    if not re.fullmatch(r"n|\d{1,9}", size):
+        raise PlanError(f'"{size}" is no number of rows. Write a whole number, or n for the sample size.')
+    if size == "n":
+        outline.design.add("n")
+
+
+@given("a sample size of {n:Count}")
+@outlined_by(lambda outline: None)
+def set_size(world: World, n: int) -> None:
+    """What `n` stands for in the world's other sentences. A rehearsal varies it.
+
+    Example:
+        Given a sample size of 40
+        And the table "t" has n rows, numbered in "person"
+    """
+
+
+@given("the gate {gate:Name} is assumed at other sizes", always=False)
+@given("the gate {gate:Name} is assumed", always=True)
+@outlined_by(lambda outline: None)
+def assume_gate(world: World, gate: str, always: bool) -> None:
+    """Let a gate read assumed and block nothing: one that the world cannot answer, or one that fixes the sample size.
+
+    Example:
+        Given the gate "G1" is assumed at other sizes
+        And the table "t" has 8 rows, numbered in "person"
+    """
+
+
+def _outline_rows(outline: Outline, name: str, size: str) -> None:
+    _outline_size(outline, size)
+    outline.derive_table(name)
+
+
+@given("the table {name:Name} has {size:Word} rows, numbered in {column:Name}")
+@outlined_by(_outline_rows)
+def start_table(world: World, name: str, size: str, column: str) -> None:
+    """Start a table, which stands in for the plan's table of that name. Its rows are numbered from 1.
+
+    Example:
+        Given the table "t" has 8 rows, numbered in "person"
+    """
+    world.current = None
+    world.table = Table(name, pl.int_range(1, _size(world, size) + 1, eager=True).to_frame(column))
+
+
+def _cross(world: World, levels: pl.DataFrame) -> None:
+    if taken := [name for name in levels.columns if world.table.find(name)]:
+        raise PlanError(f"The table already has {quoted(taken)}. Use another name.")
+    world.table = world.table.reshaped(world.table.frame.join(levels, how="cross", maintain_order="left_right"))
+
+
+def _outline_levels(outline: Outline, table: Grid | None) -> None:
+    outline.current_table()
+    if not table or len(table) < 2 or not all(table[0]) or len(set(table[0])) < len(table[0]):
+        raise PlanError("Put a table under this step: a heading for each column, and a row for each arm or coder.")
+
+
+@given("each row is repeated for")
+@outlined_by(_outline_levels)
+def cross_levels(world: World, table: Grid | None) -> None:
+    """Repeat each row for each arm, coder or cell. Further columns hold what differs between them, such as a rate.
+
+    Example:
+        Given the table "t" has 8 rows, numbered in "pair"
+        And each row is repeated for
+          | arm     | rate |
+          | treated | 0.6  |
+          | control | 0.4  |
+    """
+    assert table
+    _cross(world, pl.DataFrame([[cell or None for cell in row] for row in table[1:]], table[0], orient="row"))
+
+
+def _outline_repeats(outline: Outline, size: str) -> None:
+    outline.current_table()
+    _outline_size(outline, size)
+
+
+@given("each row is repeated {size:Word} times, numbered in {column:Name}")
+@outlined_by(_outline_repeats)
+def repeat_rows(world: World, size: str, column: str) -> None:
+    """Give each cluster its members, or each participant their trials.
+
+    Example:
+        Given the table "t" has 4 rows, numbered in "school"
+        And each row is repeated 20 times, numbered in "pupil"
+    """
+    _cross(world, pl.int_range(1, _size(world, size) + 1, eager=True).to_frame(column))
+
+
+@given("the rows are numbered in {column:Name}")
+@outlined_by(Outline.current_table)
+def number_rows(world: World, column: str) -> None:
+    """Give every row its own id, as where nobody is in two arms.
+
+    Example:
+        Given the table "t" has 4 rows, numbered in "school"
+        And each row is repeated 20 times, numbered in "pupil"
+        And the rows are numbered in "pupil"
+    """
+    world.add_column(column, pl.int_range(1, world.table.frame.height + 1, eager=True))
+
+
+@given("ratings of one {columns:Columns} have an agreement of {strength:Expression}")
+@given("rows of one {columns:Columns} have a correlation of {strength:Expression}")
+@outlined_by(Outline.current_table)
+def correlate(world: World, columns: list[str], strength: Expression) -> None:
+    """Make the next drawn column alike within each pair, cluster or rated unit. Its rates or means stay as stated.
+
+    It is the intraclass correlation and, for ratings, the alpha or kappa of a large sample. Between rows whose rates
+    differ, the correlation comes out somewhat lower.
+
+    Example:
+        Given the table "t" has 30 rows, numbered in "trace"
+        And each row is repeated 3 times, numbered in "coder"
+        And ratings of one "trace" have an agreement of 0.7
+        And "marked" is true with probability 0.3
+    """
+    world.alike = columns, strength
+
+
+@given("{column:Name} is true with probability {chance:Expression}")
+@outlined_by(Outline.current_table)
+def draw_truths(world: World, column: str, chance: Expression) -> None:
+    """Draw a true-or-false column. The probability can differ from row to row.
+
+    Example:
+        Given the table "t" has 8 rows, numbered in "person"
+        And "passed" is true with probability 0.6 if person <= 4 else 0.4
+    """
+    world.add_column(column, pl.Series(world.uniform() < world.numbers(chance, 0, 1)))
+
+
+def _outline_normal(outline: Outline, sd: str = "1") -> None:
+    outline.current_table()
+    parse_expression(sd)
+
+
+@given("{column:Name} is normal with mean {mean:Expression}")
+@outlined_by(_outline_normal)
+def draw_numbers(world: World, column: str, mean: Expression, *, sd: str = "1") -> None:
+    """Draw a column of numbers. `sd` is a number or an expression, and includes the variance between clusters.
+
+    Example:
+        Given the table "t" has 8 rows, numbered in "person"
+        And "score" is normal with mean 100
+          | sd | 15 |
+    """
+    cluster, correlation = world.shared()
+    own, common = scipy.special.ndtri(world.random.random((2, len(cluster))))
+    deviation = np.sqrt(correlation) * common[cluster] + np.sqrt(np.maximum(1 - correlation, 0)) * own
+    world.add_column(column, pl.Series(world.numbers(mean) + world.numbers(parse_expression(sd), 0) * deviation))
+
+
+def _chances(table: Grid | None) -> list[Expression]:
+    if not table or len(table[0]) != 2:
+        raise PlanError("Put a table of two columns under this step, a row for each label: | label | probability |")
+    return [parse_expression(chance) for _, chance in table]
+
+
+def _outline_labels(outline: Outline, table: Grid | None) -> None:
+    outline.current_table()
+    _chances(table)
+
+
+@given("{column:Name} is drawn from")
+@outlined_by(_outline_labels)
+def draw_labels(world: World, column: str, table: Grid | None) -> None:
+    """Draw a column of labels, each with its probability. An empty label is a missing value.
+
+    Example:
+        Given the table "t" has 8 rows, numbered in "person"
+        And "response" is drawn from
+          | yes | 0.6  |
+          | no  | 0.35 |
+          |     | 0.05 |
+    """
+    ends = np.cumsum([world.numbers(chance, 0, 1) for chance in _chances(table)], axis=0)
+    if (wrong := np.abs(ends[-1] - 1) > 1e-9).any():
+        raise DataError(f"The probabilities add up to {ends[-1][wrong][0]:g}. Make them add up to 1.")
+    labels = pl.Series([label or None for label, _ in table or ()], dtype=pl.String)
+    world.add_column(column, labels[(world.uniform() >= ends[:-1]).sum(axis=0)])
+
+
+def _outline_pairs(outline: Outline, first_only: float, second_only: float, both: float = 0) -> None:
+    outline.current_table()
+    if first_only + second_only + both > 1 + 1e-9:
+        raise PlanError("These probabilities add up to more than 1. Lower them.")
+
+
+@given("{column:Name} is paired by {pairs:Columns}, for {first:Name} and {second:Name} in {arm:Name}")
+@outlined_by(_outline_pairs)
+def draw_pairs(
+    world: World,
+    column: str,
+    pairs: list[str],
+    first: str,
+    second: str,
+    arm: str,
+    *,
+    first_only: Chance,
+    second_only: Chance,
+    both: Chance = 0,
+) -> None:
+    """Draw a true-or-false outcome for two paired arms, by how often a pair has it on one side, the other or both.
+
+    In any other arm the column stays as it was.
+
+    Example:
+        Given the table "t" has 60 rows, numbered in "task"
+        And each row is repeated for
+          | arm     |
+          | rewrite |
+          | diff    |
+        And "accepted" is paired by "task", for "rewrite" and "diff" in "arm"
+          | first only  | 0.25 |
+          | second only | 0.05 |
+          | both        | 0.4  |
+    """
+    table, arms = world.table, world.table.values(arm).labels()
+    if lacking := [level for level in (first, second) if level not in arms]:
+        raise DataError(f'The table has no "{lacking[0]}" in "{arm}". Use one of {quoted(arms.unique().sort())}.')
+    draw = pl.Series(world.random.random(len(arms))[world.clusters(pairs)])
+    drawn = (draw < first_only + both).zip_with(
+        arms == first, (first_only <= draw) & (draw < first_only + both + second_only)
+    )
+    before = table.values(column).truths() if table.find(column) else drawn.clear(len(drawn))
+    world.add_column(column, drawn.zip_with(arms.is_in([first, second]), before))
+
+
+@given("the table {name:Name} is collected")
+@outlined_by(lambda outline, name: outline.derive_table(name))
+def start_answers(world: World, name: str) -> None:
+    """Start a collection's table, with a row for each of the plan's units. The steps after it draw the `response`.
+
+    They are executed when the plan comes to that collection. Until they say otherwise `status` is ok, and `cost` 0.
+
+    Example:
+        Given the table "answers" is collected
+        And "response" is drawn from
+          | yes | 0.7 |
+          | no  | 0.3 |
+    """
+    assert world.units
+    world.table = replace(world.units, name=name)

@@ -1,0 +1,156 @@
+"""What `exante rehearse` prints, and keeps as rehearsal.md."""
+
+import textwrap
+from collections import Counter
+from collections.abc import Iterator
+from itertools import groupby
+from pathlib import Path
+
+from exante.audit.rehearsal import Example, Frequency, Point, Rehearsal, Search, Size
+from exante.errors import counted
+from exante.report.wording import printable
+from exante.writing import write_whole
+
+_ROWS_SHOWN = 8
+_WIDEST_CELL = 20
+
+
+def write_rehearsal(found: Rehearsal, folder: Path) -> list[str]:
+    """Returns the names of the files."""
+    from exante.report.curves import curves
+
+    # An indented block has no closing fence that a label could imitate.
+    page = [f"# Simulated rehearsal of `{found.study}`\n", *(f"    {line}".rstrip() for line in rehearsed(found, 116))]
+    files = {"rehearsal.json": found.model_dump_json(indent=2)}
+    if plot := curves(found):
+        files["rehearsal.svg"] = plot
+        page.append("\n![How often each verdict occurs in simulated runs, against the sample size](rehearsal.svg)")
+    else:
+        (folder / "rehearsal.svg").unlink(missing_ok=True)
+    files["rehearsal.md"] = "\n".join(page)
+    for name, text in files.items():
+        write_whole(folder / name, f"{text}\n".encode())
+    return sorted(files)
+
+
+def rehearsed(found: Rehearsal, width: int) -> Iterator[str]:
+    for line in map(printable, _lines(found)):
+        indent = " " * (len(line) - len(line.lstrip()) + 2)
+        is_table = line.lstrip().startswith("|")
+        yield from (
+            [line]
+            if is_table or not line
+            else textwrap.wrap(line, width, subsequent_indent=indent, break_on_hyphens=False, break_long_words=False)
+        )
+
+
+def _lines(found: Rehearsal) -> Iterator[str]:
+    yield f"{found.study}: a rehearsal on SIMULATED data, with seed {found.seed}."
+    if found.real_files:
+        yield f"No world stands in for {', '.join(found.real_files)}, which was read as it is."
+    if found.search:
+        yield from _examples(found.search)
+    for _, points in groupby(found.points, key=lambda point: point.world):
+        yield from _world(list(points), found.hypotheses)
+    if found.size:
+        yield from _size(found.size)
+    yield from ("", "FINDINGS")
+    findings = [*found.findings, *(found.search.findings if found.search else ())]
+    yield from (f"  {finding}" for finding in findings or ["None."])
+    if not (found.search or found.points):
+        yield f"  Only the rules were checked. To simulate, write a contract or specs/{found.study}/worlds.feature."
+
+
+def _examples(search: Search) -> Iterator[str]:
+    yield from (
+        "",
+        f"EACH VERDICT, by a search of {counted(search.tried, 'simulated dataset')} in which no gate blocks",
+    )
+    for example in search.examples:
+        if example.tables is None:
+            yield f"  {example.clause} {example.verdict}: none was found, which is not a proof."
+        else:
+            yield f"  {example.clause} {example.verdict}: {example.reason}".rstrip(": ")
+            yield f"    From {example.origin}."
+            yield from _tables(example)
+    if search.unsearched:
+        yield f"  Not searched, for no world or contract gives their tables: {', '.join(search.unsearched)}."
+
+
+def _tables(example: Example) -> Iterator[str]:
+    """Rows that differ only in an id are shown once, with their number."""
+    for name, rows in (example.tables or {}).items():
+        columns = list(rows[0]) if rows else []
+        if len(rows) > _ROWS_SHOWN:
+            numbered = (
+                c
+                for c in columns
+                if len({row[c] for row in rows}) > _ROWS_SHOWN // 2 and all(str(row[c]).isdigit() for row in rows)
+            )
+            columns = [column for column in columns if column != next(numbered, None)] if columns[1:] else columns
+        kinds = Counter(tuple(row[column] or "" for column in columns) for row in rows)
+        is_tally = len(kinds) < len(rows)
+        shown = [(*columns, *["(rows)"] * is_tally), *((*kind, *[str(n)] * is_tally) for kind, n in kinds.items())]
+        more = ", all in rehearsal.json" if len(kinds) > _ROWS_SHOWN else ""
+        yield f'    "{name}" has {counted(len(rows), "row")}{more}:'
+        yield from _grid(shown[: _ROWS_SHOWN + 1], 6)
+
+
+def _grid(rows: list[tuple[str, ...]], indent: int) -> Iterator[str]:
+    cells = [
+        [textwrap.shorten(c, _WIDEST_CELL, placeholder="...") if " " in c else c[:_WIDEST_CELL] for c in row]
+        for row in rows
+    ]
+    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    for row in cells:
+        yield " " * indent + "| " + " | ".join(map(str.ljust, row, widths)) + " |"
+
+
+def _share(frequency: Frequency) -> str:
+    return f"{frequency.share:.1%} ± {100 * frequency.error:.1f}"
+
+
+def _world(points: list[Point], hypotheses: list[str]) -> Iterator[str]:
+    own, size = points[0], f"n = {points[0].n:,}, " if points[0].n else ""
+    yield from ("", f'IN THE WORLD "{own.world}": {size}{counted(own.runs, "simulated run")}, ± one standard error')
+    ids = max(len(frequency.clause) for frequency in own.frequencies)
+    for clause, group in groupby(own.frequencies, key=lambda frequency: frequency.clause):
+        found = list(group)
+        shares = [f"{f.verdict} in every run" if f.count == own.runs else f"{f.verdict} {_share(f)}" for f in found]
+        yield f"  {clause:{ids}}  {', '.join(shares)}"
+        yield from (
+            f"  {'':{ids}}  {f.verdict}, as when: {f.reason}" for f in found if f.reason and f.verdict != "blocked"
+        )
+    if len(points) > 1 and hypotheses:
+        ordered = sorted(points, key=lambda point: point.n or 0)
+        rows = [(h, *(_share(point.frequency(h, "confirmed")) for point in ordered)) for h in hypotheses]
+        yield from _grid([("confirmed at n =", *(f"{point.n:,}" for point in ordered)), *rows], 2)
+    yield from _fixed_by_a_gate(points)
+
+
+def _fixed_by_a_gate(points: list[Point]) -> Iterator[str]:
+    always = (
+        f.clause
+        for p in points
+        if not p.is_own_size
+        for f in p.frequencies
+        if f.verdict == "failed" and f.count == p.runs
+    )
+    for gate in dict.fromkeys(always):
+        remedy = f'If it only fixes the size, add to the world: the gate "{gate}" is assumed at other sizes'
+        yield f"  {gate} fails in every run at another size. {remedy}"
+
+
+def _size(size: Size) -> Iterator[str]:
+    yield from (
+        "",
+        f'THE SAMPLE SIZE at which {size.clause} is {size.verdict} {size.power:.0%} of the time in "{size.world}"',
+    )
+    if size.n:
+        reached = next(point for point in size.tried if point.n == size.n).frequency(size.clause, size.verdict)
+        yield f"  n = {size.n:,} gives {_share(reached)}. Sizes near it are within Monte Carlo error of that."
+    else:
+        yield f"  None was found, up to n = {size.tried[-1].n:,}."
+    rows = [(f"{point.n:,}", _share(point.frequency(size.clause, size.verdict))) for point in size.tried]
+    yield from _grid([("n", size.verdict), *rows], 2)
+    yield from _fixed_by_a_gate(size.tried)

@@ -1,0 +1,65 @@
+"""How a simulated run differs from a real one. It reads no ledger, pins no data, and passes no gate on trust."""
+
+import polars as pl
+
+from exante.errors import EvidenceMissingError, quoted
+from exante.plan.lineage import computed_from, loaded_paths
+from exante.plan.models import Stage
+from exante.plan.outline import Outline
+from exante.run.clause import RunningClause
+from exante.run.simulation import Simulation
+
+
+def simulate_collection(clause: RunningClause, stage: Stage, simulation: Simulation) -> None:
+    from exante.collect.answers import unanswered
+    from exante.collect.units import Units
+
+    units = Units(clause.root, stage, clause.table)
+    for unit in units if simulation.fills_in_prompts else ():
+        units.messages(unit)
+    table = simulation.tables.get(stage.table) or simulation.answers(stage.table, unanswered(units))
+    if table is None:
+        remedy = f'Add to it: the table "{stage.table}" is collected'
+        raise EvidenceMissingError(f'The world "{simulation.world}" has no table "{stage.table}". {remedy}')
+    simulation.given.setdefault(stage.table, clause.record.id)
+    simulation.counters["calls"] += len(units)
+    simulation.counters["spend"] += float(table.values("cost").numbers().sum()) if table.find("cost") else 0
+    failed = table.values("status").labels() == "failed" if table.find("status") else pl.Series([False])
+    simulation.counters["failures"] += float(failed.sum())
+    clause.keep(stage.table, table)
+
+
+def is_simulated(outline: Outline, simulation: Simulation) -> bool:
+    """Whether the clause rests on a table that the world gave."""
+    return any(
+        source.clause.id in simulation.given.values()
+        or simulation.given.keys() & {*source.definitions, *source.unseen_tables}
+        for source in computed_from(outline)
+    )
+
+
+def refuse_a_look(hypothesis: Outline, simulation: Simulation) -> None:
+    """One on real files alone would be a look at the data, and under the wrong label."""
+    sources = computed_from(hypothesis)
+    if any(loaded_paths(source) or source.opaque for source in sources) and not is_simulated(hypothesis, simulation):
+        tables = quoted(sorted({name for source in sources for name in source.definitions})) or "one"
+        raise EvidenceMissingError(f'The world "{simulation.world}" has none of its tables. Add {tables} to it.')
+
+
+def assume(clause: RunningClause, simulation: Simulation) -> None:
+    """What no world can answer is assumed, unless the part that it can answer has already gone wrong."""
+    record, outline = clause.record, clause.outline
+    pins = [bound for bound in outline.steps if bound.named.get("sha256") and not bound.step.in_background]
+    if record.kind == "stopping" and record.verdict in ("held", "undecided"):
+        record.verdict, record.reason = "assumed", "No world can tell of prices, outages or time."
+    elif record.kind != "gate" or record.blocked_by:
+        return
+    elif record.id in simulation.assumed and record.verdict != "error":
+        record.verdict, record.reason = "assumed", f'The world "{simulation.world}" assumes it.'
+    elif outline.awaits_approval and record.ran_through and record.verdict == "not run":
+        record.verdict, record.reason = "assumed", "No world can give a sign-off."
+    elif pins and (
+        record.verdict == "not run"
+        or (record.verdict == "passed" and any(b.named["name"] in simulation.given for b in pins))
+    ):
+        record.verdict, record.reason = "assumed", "No world can match a digest."
