@@ -165,3 +165,18 @@ def test_ids_are_not_read_as_numbers(sentences, ids, method, design):
     columns = {"id": ids * 2, "side": list("aaabbb"), "y": [1, 2, 3] * 2}
     (row,) = sentences.rows(method, columns, 'the outcome "y"', *design)
     assert (row["n"], row["estimate"]) == (3, 1)
+
+
+def test_the_interval_of_a_tiny_d_is_not_that_of_no_effect(sentences):
+    a = list(range(200))
+    row = sentences.row("Cohen d", "arms", {"a": [x + 0.2 for x in a], "b": a})
+    # Near 0, t less its noncentrality is a standard normal.
+    assert (row["low"], row["high"]) == pytest.approx((row["estimate"] - 0.196, row["estimate"] + 0.196), abs=2e-5)
+    assert row["estimate"] > 0.003
+
+
+@pytest.mark.parametrize(("alternative", "p"), [("greater", 2**-70), ("two-sided", 2**-69), ("less", 1)])
+def test_an_exact_signed_rank_p_is_never_0(sentences, alternative, p):
+    gains = {"a": list(range(1, 71))}
+    row = sentences.row("Wilcoxon signed-rank test", "one", gains, alternative=alternative, method="exact")
+    assert row["p"] == pytest.approx(p, abs=0)

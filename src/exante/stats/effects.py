@@ -31,8 +31,24 @@ def cohen_d(
         return Result(variant=variant, reason="the values are too few or do not vary")
     d = gap / sqrt(variance)
     shrink = exp(lgamma(df / 2) - lgamma((df - 1) / 2)) / sqrt(df / 2) if hedges_correction else 1
-    low, high = (float(scipy.special.nctdtrinc(df, (1 + side * confidence) / 2, d * scale)) / scale for side in (1, -1))
+    low, high = (_noncentrality(d * scale, df, (1 + side * confidence) / 2) / scale for side in (1, -1))
+    if not np.isfinite([low, high]).all():
+        return Result(d * shrink, variant=variant, reason="it is too large for its interval to be computed")
     return Result(d * shrink, low * shrink, high * shrink, variant=variant)
+
+
+def _noncentrality(t: float, df: int, below: float) -> float:
+    """The one at which t or less has that chance. scipy's nctdtrinc takes any t near 0 for 0."""
+    if abs(t) > 1e4:
+        return float("nan")
+
+    def excess(noncentrality: float) -> float:
+        chance = float(scipy.special.nctdtr(df, noncentrality, t))
+        # Far in a tail the series gives up.
+        return (noncentrality < t if np.isnan(chance) else chance) - below
+
+    reach = 10 * sqrt(1 + t * t / df)
+    return scipy.optimize.brentq(excess, t - reach, t + reach)
 
 
 def cohen_h(a: Truths, b: Truths, *, confidence: Probability = 0.95) -> Result:

@@ -24,6 +24,7 @@ Distribution = Literal["automatic", "exact", "normal"]
 _EXACT_BELOW = 50
 """R's rule for choosing the exact distribution."""
 _EXACT_AT_MOST = 200
+_MIRRORED: dict[Alternative, Alternative] = {"greater": "less", "less": "greater", "two-sided": "two-sided"}
 _NO_EXACT = f"the exact distribution needs no ties and at most {_EXACT_AT_MOST} values; use method normal"
 _ALL_TIED = "every pair is tied"
 
@@ -76,6 +77,9 @@ def signed_rank(
     extra: dict[str, float | None] = {"statistic": statistic, "zeros": len(gaps) - len(moved)}
     if not len(moved) or (exact and (_has_ties(np.abs(moved)) or len(moved) > _EXACT_AT_MOST)):
         return Result(mean_of(gaps), extra=extra, variant=variant, reason=_NO_EXACT if len(moved) else _ALL_TIED)
+    if statistic > len(moved) * (len(moved) + 1) / 4:
+        # scipy takes an exact upper tail from 1, which leaves 0 of a very small one. The lower tail mirrors it.
+        moved, alternative = -moved, _MIRRORED[alternative]
     test = scipy.stats.wilcoxon(
         moved, correction=continuity_correction, alternative=alternative, method="exact" if exact else "approx"
     )
