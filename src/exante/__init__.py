@@ -9,18 +9,29 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from exante.collect.episodes import Episode, EpisodeError
     from exante.errors import ExanteError
-    from exante.plan.vocabulary import given, method, then, when
+    from exante.plan.vocabulary import given, method, second_route, then, when
     from exante.run.clause import RunningClause
     from exante.stats.result import Result
 
-__all__ = ["Episode", "EpisodeError", "ExanteError", "Result", "RunningClause", "given", "method", "then", "when"]
+__all__ = [
+    "Episode",
+    "EpisodeError",
+    "ExanteError",
+    "Result",
+    "RunningClause",
+    "given",
+    "method",
+    "second_route",
+    "then",
+    "when",
+]
 
 _HOMES = {
     **dict.fromkeys(["Episode", "EpisodeError"], "collect.episodes"),
     "ExanteError": "errors",
     "Result": "stats.result",
     "RunningClause": "run.clause",
-    **dict.fromkeys(["given", "method", "then", "when"], "plan.vocabulary"),
+    **dict.fromkeys(["given", "method", "second_route", "then", "when"], "plan.vocabulary"),
 }
 
 

@@ -74,6 +74,10 @@ def _parser() -> argparse.ArgumentParser:
         ("jobs", _within(int, 1, 1024), "N", "processes (default: one for each core)"),
     ):
         rehearsing.add_argument(f"--{flag}", type=kind, metavar=metavar, help=meaning, default=argparse.SUPPRESS)
+    verifying = add(verify)
+    verifying.add_argument("study", metavar="STUDY")
+    verifying.add_argument("--record", type=Path, metavar="FILE", help="default: reports/STUDY/verdicts.json")
+    verifying.add_argument("--revision", type=_within(int, 1, 10**6), metavar="N", help="default: the latest")
     return parser
 
 
@@ -234,6 +238,17 @@ def rehearse(study: str, **request: Any) -> int:
         f"\n{folder.relative(folder.reports)}/ has the simulated {', '.join(write_rehearsal(found, folder.reports))}."
     )
     return 0
+
+
+def verify(study: str, record: Path | None, revision: int | None) -> int:
+    """Compute a study's record again, by a second route. Exits 0 if all agrees, 1 if not, 2 when it cannot tell."""
+    from exante.audit import verifying
+    from exante.report.verification import verified
+
+    (folder,) = _studies(study)
+    found = verifying.verify(folder, record, revision)
+    print("\n".join(verified(found, min(shutil.get_terminal_size().columns, 100))))
+    return found.status
 
 
 def check(base: str | None, allow_amendments: bool, timestamp_ca: Path | None) -> int:

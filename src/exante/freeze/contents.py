@@ -42,7 +42,7 @@ def plan_files(folder: StudyFolder, prompts: Iterable[str], data: Collection[str
     prose = [
         f"specs/{folder.name}/{name}"
         for name in _files_under(folder.specs)
-        if name not in ("freeze.json", "worlds.feature", "worlds.py") and not name.startswith("revisions/")
+        if name not in ("freeze.json", "worlds.feature", "worlds.py", "routes.py") and not name.startswith("revisions/")
     ]
     code = imported_files(root, [folder.steps, *folder.conftests])
     private = {file for path in data for file in files_at(root, path)}

@@ -99,7 +99,7 @@ def explain_crash(error: BaseException, folder: StudyFolder) -> ExanteError:
     frames = [(frame.filename, frame.lineno) for frame in traceback.extract_tb(error.__traceback__)]
     if isinstance(error, SyntaxError) and error.filename:
         frames.append((error.filename, error.lineno))
-    own = imported_files(folder.root, [folder.steps, folder.worlds.with_suffix(".py")])
+    own = imported_files(folder.root, [folder.steps, folder.worlds.with_suffix(".py"), folder.routes])
     places = [Place(folder.relative(Path(file)), line or 1) for file, line in frames if Path(file) in own]
     cause = f"{type(error).__name__}: {error}".replace(f"{folder.root}/", "").rstrip(".")
     if (

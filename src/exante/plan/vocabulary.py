@@ -118,15 +118,26 @@ class Method:
         return options_of(self.function)
 
 
+@dataclass(frozen=True)
+class SecondRoute:
+    """A study's own way to compute a method or a result again."""
+
+    function: Callable[..., Any]
+    method: str | None
+    result: str | None
+    tolerance: float
+
+
 @dataclass
 class Vocabulary:
     """The sentences and methods that a plan may use."""
 
     sentences: list[Sentence] = field(default_factory=list)
     methods: list[Method] = field(default_factory=list)
+    routes: list[SecondRoute] = field(default_factory=list)
 
     def __add__(self, other: "Vocabulary") -> "Vocabulary":
-        return Vocabulary(self.sentences + other.sentences, self.methods + other.methods)
+        return Vocabulary(self.sentences + other.sentences, self.methods + other.methods, self.routes + other.routes)
 
     def method(self, name: str) -> Method:
         """The method of that name; of two, the one declared last."""
@@ -190,6 +201,21 @@ def method(
 
     def record(function: F) -> F:
         _receiving[-1].methods.append(Method(name, function, design, outcome, fields, example, tally))
+        return function
+
+    return record
+
+
+def second_route(*, method: str | None = None, result: str | None = None, tolerance: float = 1e-9) -> Callable[[F], F]:
+    """Declare another way to a method, or to a result such as "H1.lift", for `exante verify` to compare.
+
+    For a method the function takes the method's arguments, and for a result the workspace's folder.
+    """
+    if (method is None) == (result is None):
+        raise PlanError('A second route is to one thing. Write method="NAME" or result="CLAUSE.NAME"')
+
+    def record(function: F) -> F:
+        _receiving[-1].routes.append(SecondRoute(function, method, result, tolerance))
         return function
 
     return record

@@ -46,6 +46,10 @@ class StudyFolder(NamedTuple):
         return self.specs / "worlds.feature"
 
     @property
+    def routes(self) -> Path:
+        return self.specs / "routes.py"
+
+    @property
     def seen(self) -> Path:
         return self.root / "fixtures" / self.name / "seen"
 

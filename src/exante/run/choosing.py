@@ -24,7 +24,7 @@ def choose(clause: RunningClause, name: str, choices: list[Choice]) -> tuple[Res
         chosen = np.where(holds.is_null().to_numpy(), -1, np.where(holds.fill_null(False).to_numpy(), index, chosen))
     parts, derivations = [], []
     for index in sorted(set(chosen.tolist())) or [-1]:
-        result, derivation = estimate(clause, choices[index].method, choices[index].stated)
+        result, derivation = estimate(clause, name, choices[index].method, choices[index].stated)
         group = positions(groups, grouping.keys, result.groups).to_numpy()
         result = result.take(pl.Series(np.flatnonzero(chosen[group] == index)))
         if index < 0:

@@ -21,6 +21,7 @@ from exante.run.references import look_up
 from exante.run.resampling import Resampling
 from exante.run.simulation import Simulation
 from exante.run.store import Store
+from exante.run.trail import Trail
 from exante.tables.evaluation import Evaluation
 from exante.tables.given import given_table, with_given_column
 from exante.tables.groups import Grouping
@@ -69,6 +70,7 @@ class RunningClause:
     """For a study that has a ledger."""
     episode: "Instrument | None" = None
     simulation: Simulation | None = None
+    trail: Trail | None = None
 
     @property
     def root(self) -> Path:
@@ -99,6 +101,7 @@ class RunningClause:
             grouping=self.design.grouping,
             warn=self.warn,
             note=self.note,
+            on_aggregate=self.trail.reduced if self.trail else None,
         )
 
     def run_steps(self) -> None:

@@ -34,7 +34,7 @@ def compute(clause: RunningClause, name: str, expression: Expression) -> tuple[R
     result = _with_seed_range(clause, expression, result)
     if resampling is None or result.is_constant:
         return result, derivation
-    redrawing = Redrawing(expression, clause.scope, resampling)
+    redrawing = Redrawing(expression, clause.scope, resampling, clause.trail)
     result = replace(result, draws=redrawing.run(result))
     if result.draws is not None and redrawing.held:
         clause.warn(f"The draws of {name} hold {quoted(sorted(redrawing.held))} fixed, so its interval may run narrow.")

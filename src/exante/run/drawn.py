@@ -10,6 +10,7 @@ import polars as pl
 from exante.errors import DataError
 from exante.plan.expressions import Expression, Reference, function_of
 from exante.run.resampling import Resampling
+from exante.run.trail import Reduced, Trail
 from exante.stats import tallies
 from exante.stats.result import Numbers
 from exante.tables.alignment import Found, Keys, slot
@@ -30,6 +31,7 @@ class Redrawing:
     expression: Expression
     scope: Scope
     resampling: Resampling
+    trail: Trail | None = None
     held: set[str] = field(default_factory=set)
     """What the expression reads that no draw changes, though it came from data."""
     sums: dict[ast.Call, Numbers] = field(default_factory=dict)
@@ -173,4 +175,9 @@ class _Batch(Evaluation):
         for part in (parts.get((index,), cases.clear()) for index in range(groups.height)):
             tally = tallies.of_aggregate(name, *(part[column].to_numpy() for column in (VALUE, WEIGHT, UNDEFINED)))
             found.append((part[CLUSTER].to_numpy().astype(np.int64), tally))
-        return self.whole.resampling.draws.estimates(found)
+        draws = self.whole.resampling.draws
+        sums = draws.estimates(found)
+        if self.whole.trail:
+            source = self.expression.source(aggregation.call)
+            self.whole.trail.reductions.append(Reduced(source, aggregation.call, cases, groups, (draws, sums)))
+        return sums

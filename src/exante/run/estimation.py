@@ -19,6 +19,7 @@ from exante.run.record import Derivation
 from exante.run.resampling import Resampling
 from exante.run.samples.cases import Array, Cases
 from exante.run.samples.sampling import cases_for
+from exante.run.trail import Estimated
 from exante.stats.bootstrap import SEEDS_Z
 from exante.stats.result import Numbers, Result
 from exante.tables.results import ALL, ResultTable, ungrouped
@@ -30,7 +31,9 @@ TERM = "term"
 Rows = dict[str | None, Result]
 
 
-def estimate(clause: RunningClause, method: Method, stated: dict[str, Any]) -> tuple[ResultTable, Derivation]:
+def estimate(
+    clause: RunningClause, name: str, method: Method, stated: dict[str, Any]
+) -> tuple[ResultTable, Derivation]:
     frozen = clause.defaults.get(method.name, {}) if is_stock(method.function) else {}
     defaults = {
         method.options[n].parameter: tuple(v) if isinstance(v, list) else v
@@ -44,7 +47,9 @@ def estimate(clause: RunningClause, method: Method, stated: dict[str, Any]) -> t
     if method.design == "no data":
         found = [_call(method, (), options, 0)]
         derivation.variant = _variants(found)
-        return replace(_tabulate(found, method, ungrouped(), (ALL,)), is_constant=True), derivation
+        result = replace(_tabulate(found, method, ungrouped(), (ALL,)), is_constant=True)
+        _leave(clause, Estimated(name, method, options, result))
+        return result, derivation
     resampling, grouping = clause.start_resampling(), clause.design.grouping
     groups = grouping.groups(clause.table)
     cases = cases_for(clause, method, options, groups)
@@ -54,18 +59,25 @@ def estimate(clause: RunningClause, method: Method, stated: dict[str, Any]) -> t
     derivation.variant, derivation.design = _variants(found), {"table": clause.table.name, **clause.design.summary()}
     clause.warn_if_tally_is_uncounted()
     if resampling is None:
+        _leave(clause, Estimated(name, method, options, result, cases, members))
         return result, derivation
     resampling.refuse_too_many(result.groups.height)
     cluster = cases.table.frame[CLUSTER].to_numpy().astype(np.int64)
     is_nested = bool(members) and len(grouping.keys) > 1 and all(_within_one(cluster[at]) for at in members)
     if not is_nested:
         result = replace(result, draws=_redraw(resampling, method, options, cases, members, found))
+    _leave(clause, Estimated(name, method, options, result, cases, members, resampling.draws))
     if "interval" in stated:
         return result, derivation
     confidence = stated.get("confidence") or resampling.plan.confidence or options.get("confidence", 0.95)
     derivation.options.pop("interval", None)
     alone = np.repeat([len(at) > 0 and _within_one(cluster[at]) for at in members], [len(rows) for rows in found])
     return resampling.with_intervals(result, derivation, confidence, alone.astype(bool)), derivation
+
+
+def _leave(clause: RunningClause, estimated: Estimated) -> None:
+    if clause.trail:
+        clause.trail.estimates.append(estimated)
 
 
 def _within_one(clusters: Array) -> bool:

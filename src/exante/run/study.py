@@ -22,6 +22,7 @@ from exante.run.registered import freeze_record, label
 from exante.run.simulating import assume, refuse_a_look
 from exante.run.simulation import Simulation
 from exante.run.store import Store
+from exante.run.trail import Trail
 from exante.versions import versions
 
 if TYPE_CHECKING:
@@ -29,8 +30,11 @@ if TYPE_CHECKING:
 
 
 class StudyRun:
-    def __init__(self, study: Loaded, live: Live | None = None, simulation: Simulation | None = None) -> None:
-        self.simulation = simulation
+    def __init__(
+        self, study: Loaded, live: Live | None = None, simulation: Simulation | None = None, *, traced: bool = False
+    ) -> None:
+        """In a `traced` run each clause leaves a trail."""
+        self.simulation, self._traced = simulation, traced
         self.collector: Collector | None = None
         if not (study.plan.problems or simulation) and any(
             o.stages or o.awaits_approval for o in study.plan.outlines.values()
@@ -51,13 +55,16 @@ class StudyRun:
         self._done: dict[str, RunningClause] = {}
 
     def verdict_of(self, clause_id: str) -> ClauseRecord:
+        return self.executed(clause_id).record
+
+    def executed(self, clause_id: str) -> RunningClause:
         """Execute the clause, and first every earlier one that has not run. So no selection can pass over a gate."""
         for outline in self.plan.outlines.values():
             if clause_id in self._done:
                 break
             if outline.clause.id not in self._done:
                 self._done[outline.clause.id] = self._execute(outline)
-        return self._done[clause_id].record
+        return self._done[clause_id]
 
     def record(self, selected: Collection[str]) -> Record:
         """The record so far. `selected` are the clauses that were asked for in their own right."""
@@ -98,6 +105,7 @@ class StudyRun:
         running = RunningClause(self.plan, outline, self._store, dict(self._done), blank_record(outline))
         record, done = running.record, {name: done.record for name, done in self._done.items()}
         running.collector, running.simulation = self.collector, self.simulation
+        running.trail = Trail() if self._traced else None
         if registration:
             running.defaults = registration.revision.defaults
         guarded = self.simulation is None or self.simulation.guarded

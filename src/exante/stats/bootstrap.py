@@ -6,6 +6,7 @@ further multinomial. That is the exact conditional distribution, so all results 
 """
 
 from collections.abc import Iterator
+from copy import copy
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -70,6 +71,12 @@ class Draws:
         self._refine(np.arange(len(self._levels[0])))
         for counts in self._counts(step):
             yield counts[:, self._levels[-1]]
+
+    def first(self, count: int) -> Indices:
+        """The weights of the first draws alone. Asking for them changes nothing that is drawn later."""
+        few = copy(self)
+        few.count, few._levels = min(count, self.count), list(self._levels)
+        return next(few.weights(few.count))
 
     def _refine(self, classes: Indices) -> None:
         classes = _combine(self._levels[-1], classes)

@@ -55,7 +55,7 @@ def apply_method(clause: RunningClause, name: str, method: str, table: Grid | No
     """
     entry = clause.outline.vocabulary.method(method)
     clause.add_result(
-        name, *estimation.estimate(clause, entry, read_options(entry.options, table, f"The {entry.name}"))
+        name, *estimation.estimate(clause, name, entry, read_options(entry.options, table, f"The {entry.name}"))
     )
 
 

@@ -226,6 +226,8 @@ class Evaluation:
         call, groups = aggregation.call, aggregation.groups
         cases = self._cases(aggregation)
         frame, cause = reduce_cases(call, cases, groups)
+        if self.scope.on_aggregate:
+            self.scope.on_aggregate(self.expression.source(call), call, cases, frame)
         if aggregation.own and function_of(call).name in ("all", "any"):
             self.shares[call] = int(cases[VALUE].sum()), cases.height
         if cause:

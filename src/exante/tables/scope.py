@@ -4,6 +4,8 @@ import ast
 from collections.abc import Callable, Collection
 from dataclasses import dataclass, field
 
+import polars as pl
+
 from exante.errors import PlanError
 from exante.plan.expressions import Reference, references
 from exante.tables.groups import Grouping
@@ -20,6 +22,8 @@ class Scope:
     grouping: Grouping = field(default_factory=Grouping)
     warn: Callable[[str], None] = lambda _: None
     note: Callable[[str], None] = lambda _: None
+    on_aggregate: Callable[[str, ast.Call, pl.DataFrame, pl.DataFrame], None] | None = None
+    """Is told each aggregate's text, call, cases and values."""
 
     @property
     def rows(self) -> Table:

@@ -8,7 +8,7 @@ from itertools import accumulate
 from math import floor, fsum, isfinite, sqrt
 from typing import Any
 
-from exante.audit.routes.conventions import TIE, gap
+from exante.audit.routes.conventions import LAST_DIGITS, TIE, Within, gap
 
 # Hyndman and Fan (1996) put the k-th of n values at the probability (k - alpha) / (n + 1 - alpha - beta).
 _ALPHA_BETA = {
@@ -21,14 +21,15 @@ _ALPHA_BETA = {
 }
 
 
-def total(values: list[float], weights: list[int]) -> float:
+def total(values: list[float], weights: list[int]) -> Within:
     terms = [value * weight for value, weight in zip(values, weights, strict=True)]
     found = fsum(terms)
-    return found if abs(found) > TIE * max(map(abs, terms)) else 0.0
+    return Within(found if abs(found) > TIE * max(map(abs, terms)) else 0.0, LAST_DIGITS * fsum(map(abs, terms)))
 
 
 def mean(values: list[float], weights: list[int]) -> float:
-    return total(values, weights) / sum(weights)
+    found = total(values, weights)
+    return Within(found / sum(weights), found.slack / sum(weights))
 
 
 def variance(values: list[float], weights: list[int]) -> float | None:

@@ -13,10 +13,21 @@ Truths = NDArray[np.bool_]
 
 TIE = 1e-12
 """Values that are this close, relatively, are one value."""
-LAST_DIGITS = 1e-15
+LAST_DIGITS = 4e-15
 """What a few operations on floats can lose, relatively."""
 AGREEMENT = 1e-9
 """How closely two closed forms must agree. A field that rounding alone could move further is left out."""
+
+
+class Within(float):
+    """A figure that is known only to within `slack`, as is the outcome of a search."""
+
+    slack: float
+
+    def __new__(cls, value: float, slack: float) -> "Within":
+        figure = super().__new__(cls, value)
+        figure.slack = slack
+        return figure
 
 
 def undefined(names: str) -> Fields:
@@ -36,7 +47,11 @@ def average(x: Numbers) -> float:
     """The correctly rounded sum over n, or 0 if the positive and negative parts tie."""
     total = fsum(x.tolist())
     larger_part = (float(np.abs(x).sum()) + abs(total)) / 2
-    return total / len(x) if abs(total) > TIE * larger_part else 0.0
+    return Within(total / len(x) if abs(total) > TIE * larger_part else 0.0, LAST_DIGITS * larger_part / len(x))
+
+
+def gap_of_means(a: Numbers, b: Numbers) -> float:
+    return Within(gap(average(a), average(b)), LAST_DIGITS * float(max(abs(a).mean(), abs(b).mean())))
 
 
 def tied(x: Numbers, sizes: Numbers | None = None) -> Numbers:

@@ -14,8 +14,10 @@ from exante.audit.routes.conventions import (
     LAST_DIGITS,
     Fields,
     Numbers,
+    Within,
     average,
     gap,
+    gap_of_means,
     is_flat,
     normal_below,
     paired_gaps,
@@ -35,11 +37,11 @@ class _Mean(NamedTuple):
     """How far rounding in a plain sum could move the value."""
 
     def interval(self, confidence: float) -> Fields:
-        found: Fields = {"estimate": self.value, "n": self.n}
+        found: Fields = {"estimate": Within(self.value, self.noise), "n": self.n}
         if not self.se:
             return found | undefined("low high se df")
         low, high = scipy.stats.t.interval(confidence, self.df, self.value, self.se)
-        return found | {"low": float(low), "high": float(high), "se": self.se, "df": self.df}
+        return found | {"low": Within(low, self.noise), "high": Within(high, self.noise), "se": self.se, "df": self.df}
 
     def test(self, null: float, alternative: str) -> Fields:
         if not self.se:
@@ -78,7 +80,7 @@ def _two(a: Numbers, b: Numbers, *, paired: bool = False, pooled: bool = False) 
         se, df = float(arms.std_meandiff_pooledvar), n - 2
     else:
         se, df = float(arms.std_meandiff_separatevar), float(arms.dof_satt())
-    return _Mean(gap(average(a), average(b)), se, df, n, LAST_DIGITS * float(max(abs(a).mean(), abs(b).mean())))
+    return _Mean(gap_of_means(a, b), se, df, n, LAST_DIGITS * float(max(abs(a).mean(), abs(b).mean())))
 
 
 def mean(x: Numbers, *, confidence: float) -> Fields:
@@ -140,7 +142,7 @@ def cohen_d(a: Numbers, b: Numbers, paired: bool, *, hedges_correction: bool, co
     found["estimate"] = t * unit
     for name, below in (("low", (1 + confidence) / 2), ("high", (1 - confidence) / 2)):
         if (noncentrality := _noncentrality(t, df, below)) is not None:
-            found[name] = noncentrality * unit
+            found[name] = Within(noncentrality * unit, 1e-8 * (1 + abs(t)) * unit)
     return found
 
 

@@ -12,7 +12,7 @@ from exante.audit.routes.conventions import (
     Fields,
     Numbers,
     average,
-    gap,
+    gap_of_means,
     is_flat,
     normal_below,
     normal_reach,
@@ -87,7 +87,7 @@ def signed_rank(a: Numbers, b: Numbers, *, alternative: str, method: str, contin
 
 def mann_whitney(a: Numbers, b: Numbers, *, alternative: str, method: str, continuity_correction: bool) -> Fields:
     both, m, n = tied(np.concatenate([a, b])), len(a), len(b)
-    found: Fields = {"estimate": gap(average(a), average(b)), "n": m + n}
+    found: Fields = {"estimate": gap_of_means(a, b), "n": m + n}
     if not np.ptp(both) or (method == "exact" and (_has_ties(both) or m + n > _EXACT_AT_MOST)):
         return found | undefined("p statistic")
     u = float(places(both[:m], both[m:]).sum())
@@ -150,7 +150,7 @@ def _unpaired_shifts(a: Numbers, b: Numbers) -> tuple[Numbers, list[int], float]
 def permutation_test(a: Numbers, b: Numbers, paired: bool, *, alternative: str, seed: int, draws: int) -> Fields:
     """p has a route only where every arrangement is counted."""
     x = paired_gaps(a, b) if paired else np.concatenate([a, b])
-    found: Fields = {"estimate": average(x) if paired else gap(average(a), average(b)), "n": len(x)}
+    found: Fields = {"estimate": average(x) if paired else gap_of_means(a, b), "n": len(x)}
     if min(len(a), len(b)) < 2:
         return found | undefined("p p_error")
     if len(x) >= 1000 or (2 ** len(x) if paired else comb(len(x), len(a))) > draws:

@@ -150,7 +150,7 @@ def _conditional_odds_ratio(true_a: int, n_a: int, true_b: int, n_b: int, tail: 
     # The tables with these margins, by how far their first cell is from the observed one.
     moves = np.arange(-min(true_a, n_b - true_b), min(n_a - true_a, true_b) + 1.0)
     cells = (true_a + moves, n_a - true_a - moves, true_b - moves, n_b - true_b + moves)
-    log_weights = -sum(scipy.special.gammaln(cell + 1) for cell in cells)
+    log_weights = -scipy.special.gammaln(np.array(cells) + 1).sum(axis=0)
     start = log((true_a + 0.5) * (n_b - true_b + 0.5) / ((n_a - true_a + 0.5) * (true_b + 0.5)))
     # The roots lie within a few standard errors of the sample's ratio, where far tables have no weight.
     near = np.abs(moves) < 50 * sqrt(n_a + n_b) + 50

@@ -1,0 +1,75 @@
+"""`exante verify`: execute a study again, compute each statistic by a second route, and compare the stored record."""
+
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+from exante.audit.routes import METHODS, Route
+from exante.audit.verifying import statistics
+from exante.audit.verifying.own import as_route, compare_result, own_routes
+from exante.audit.verifying.stored import compare_stored
+from exante.audit.verifying.verification import Comparison, Verification
+from exante.errors import ExanteError
+from exante.freeze.revisions import read_freeze
+from exante.loading import load_study
+from exante.plan.code import explain_crash, is_stock
+from exante.plan.vocabulary import SecondRoute
+from exante.plan.workspace import StudyFolder
+from exante.run.clause import RunningClause
+from exante.run.study import StudyRun
+
+
+def verify(folder: StudyFolder, record: Path | None = None, revision: int | None = None) -> Verification:
+    if revision and not ((freeze := read_freeze(folder)) and revision <= len(freeze.revisions)):
+        raise ExanteError(f"{folder.name} has no revision {revision}. Leave out --revision for the latest.")
+    if record and not record.is_file():
+        raise ExanteError(f"{record} is not there. Give --record a verdicts.json.")
+    run = StudyRun(load_study(folder, revision), traced=True)
+    found = Verification(run.record(()))
+    if run.plan.problems:
+        return found
+    own = own_routes(folder, run.plan)
+    for clause_id in run.plan.outlines:
+        _compare_clause(run.executed(clause_id), folder, own, found)
+    found.record = run.record(run.plan.outlines)
+    file = record or folder.reports / f"verdicts{f'.r{revision}' if revision else ''}.json"
+    name = str(record) if record else folder.relative(file)
+    if file.is_file():
+        compare_stored(file, name, found)
+    else:
+        found.notes.append(f"There is no {name} to compare. To write one, run: pytest features/")
+    if not (found.doubts or any(c.agreed or c.differences for c in found.comparisons.values())):
+        waiting = next((clause.reason for clause in found.record.clauses if clause.verdict == "not run"), "")
+        found.doubts.append(f"No figure could be computed by a second route. {waiting}".rstrip())
+    return found
+
+
+def _compare_clause(clause: RunningClause, folder: StudyFolder, own: list[SecondRoute], found: Verification) -> None:
+    record, trail, clause.trail = clause.record, clause.trail, None
+    assert trail
+
+    def attempt(subject: str, route: Route, compare: Callable[[Comparison], None]) -> None:
+        try:
+            compare(found.comparison(record.id, subject, route))
+        except Exception as error:
+            known = error if isinstance(error, ExanteError) else explain_crash(error, folder)
+            found.doubts.append(f"{record.id}: {subject} could not be computed by {route.how}. {known}")
+
+    for estimated in trail.estimates:
+        method, subject = estimated.method, f"{estimated.name} ({estimated.method.name})"
+        routes = [METHODS[method.name]] if is_stock(method.function) else []
+        routes += [as_route(route) for route in own if route.method == method.name]
+        for route in routes:
+            attempt(subject, route, partial(statistics.compare_estimate, estimated))
+        if not (routes or any(route.result == f"{record.id}.{estimated.name}" for route in own)):
+            found.unrouted.append(f"{record.id}: {subject} is the study's own method.")
+    for reduced in trail.reductions:
+        attempt(reduced.source, statistics.aggregate_route(reduced), partial(statistics.compare_aggregate, reduced))
+    statistics.compare_intervals(clause, found)
+    statistics.compare_families(record, found)
+    for name, rows in record.results.items():
+        for declared in (route for route in own if route.result == f"{record.id}.{name}"):
+            attempt(name, as_route(declared), partial(compare_result, rows, folder.root))
+    for bound, step in zip(clause.outline.steps, record.steps, strict=True):
+        if step.status == "done" and not is_stock(bound.sentence.function):
+            found.unrouted.append(f'The step "{step.text}" is the study\'s own Python.')

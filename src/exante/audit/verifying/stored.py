@@ -1,0 +1,85 @@
+"""Compare a stored record with the one that the evidence gives now."""
+
+import json
+from collections.abc import Iterator
+from math import isclose
+from pathlib import Path
+from typing import Any
+
+from pydantic import ValidationError
+
+from exante.audit.verifying.verification import Verification
+from exante.report.markdown import markdown
+from exante.run.record import Record
+
+_ABSENT = object()
+
+
+def compare_stored(file: Path, name: str, found: Verification) -> None:
+    try:
+        stored = Record.model_validate_json(file.read_bytes())
+    except ValidationError as error:
+        fault = error.errors()[0]
+        where = f" at {'.'.join(map(str, fault['loc']))}" if fault["loc"] else ""
+        found.edits.append(f"{name} is not a record as exante writes it{where}: {fault['msg']}.")
+        return
+    if stored.evidence == "simulated":
+        found.doubts.append(f"{name} is of a simulated run. Once there is evidence, run: pytest features/")
+        return
+    found.stored = name
+    old, new = (_by_clause(record) for record in (stored, found.record))
+    _leave_out_the_incomparable(stored, found, old, new)
+    found.edits += [f"{name}: {text}" for text in _differences(old, new, "")]
+    page = file.with_suffix(".md")
+    if stored.versions != found.record.versions:
+        changed = (
+            f"{library} {v}" for library, v in stored.versions.items() if found.record.versions.get(library) != v
+        )
+        found.notes.append(
+            f"It was made with {', '.join(changed) or 'other libraries'}, which may word things differently. "
+            f"{page.name} was not compared."
+        )
+    elif page.is_file() and page.read_bytes().splitlines() != markdown(stored).encode().splitlines():
+        found.edits.append(f"{page.name} does not say what {file.name} does.")
+
+
+def _by_clause(record: Record) -> dict[str, Any]:
+    fields: dict[str, Any] = json.loads(record.model_dump_json(exclude={"versions"}))
+    clauses = fields.pop("clauses")
+    return fields | {"clauses": [c["id"] for c in clauses]} | {f"clause {c['id']}": c for c in clauses}
+
+
+def _leave_out_the_incomparable(stored: Record, found: Verification, old: dict[str, Any], new: dict[str, Any]) -> None:
+    now, skipped = found.record.clauses, []
+    if not stored.complete and not stored.refused:
+        found.notes.append("It is of a partial run.")
+        new["clauses"] = [name for name in new["clauses"] if name not in stored.not_executed]
+        skipped += [
+            "complete",
+            "not_executed",
+            *(f"clause {name}" for name in {*stored.not_executed} - {*old["clauses"]}),
+        ]
+    had_run = {clause.id for clause in stored.clauses if clause.verdict != "not run"}
+    if lacking := [clause for clause in now if clause.verdict == "not run" and clause.id in had_run]:
+        found.doubts.append(f"{', '.join(c.id for c in lacking)} cannot be computed here. {lacking[0].reason}")
+        skipped += ["evidence", "data_digests", "freeze", "collection"]
+        skipped += [f"clause {c.id}" for c in now if c.verdict == "not run" or c.kind in ("decision", "scope")]
+    for key in skipped:
+        old[key] = new[key] = None
+
+
+def _differences(old: Any, new: Any, path: str) -> Iterator[str]:
+    if isinstance(old, dict) and isinstance(new, dict):
+        for key in new | old:
+            yield from _differences(old.get(key, _ABSENT), new.get(key, _ABSENT), f"{path}.{key}" if path else key)
+    elif isinstance(old, list) and isinstance(new, list) and len(old) == len(new):
+        for index, pair in enumerate(zip(old, new, strict=True)):
+            yield from _differences(*pair, f"{path}[{index}]")
+    # Another machine may add floats in another order.
+    elif not (old == new or (isinstance(old, float) and isinstance(new, float) and isclose(old, new, rel_tol=1e-9))):
+        yield f"{path} is {_shown(old)}, and the evidence gives {_shown(new)}."
+
+
+def _shown(value: Any) -> str:
+    text = "absent" if value is _ABSENT else json.dumps(value, ensure_ascii=False)
+    return text if len(text) <= 200 else f"{text[:197]}..."

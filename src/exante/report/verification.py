@@ -1,0 +1,54 @@
+"""What `exante verify` prints."""
+
+import textwrap
+from collections.abc import Iterator
+
+from exante.audit.verifying.verification import Comparison, Verification
+from exante.errors import counted
+from exante.report import wording
+
+_SHARED = (
+    "Both routes share the reading, shaping and choice of rows, the arithmetic and comparisons in expressions, "
+    "and which clusters a bootstrap draws."
+)
+
+
+def verified(found: Verification, width: int) -> Iterator[str]:
+    for line in map(wording.printable, _lines(found)):
+        indent = " " * (len(line) - len(line.lstrip()) + 2)
+        yield textwrap.fill(line, width, subsequent_indent=indent, break_on_hyphens=False, break_long_words=False)
+
+
+def _lines(found: Verification) -> Iterator[str]:
+    record, comparisons = found.record, list(found.comparisons.values())
+    yield f"{record.study}: {wording.status(record)}"
+    if record.refused:
+        yield from (*(f"  {cause}" for cause in record.refused), "", "NOT VERIFIED: the study cannot be executed.")
+        return
+    yield ""
+    for clause in record.clauses:
+        yield f"{clause.id} {wording.verdict(clause)}"
+        yield from (f"  {_outcome(c)}" for c in comparisons if c.clause == clause.id and (c.agreed or c.differences))
+    partly = [f"{c.clause}: the {', '.join(c.unrouted)} of {c.subject}." for c in comparisons if c.unrouted]
+    stored = [f"{found.stored} {'DIFFERS' if found.edits else 'agrees'}."] if found.stored else []
+    for title, lines in (
+        ("NO SECOND ROUTE", [*dict.fromkeys(found.unrouted), *partly, _SHARED]),
+        ("THE STORED RECORD", [*stored, *found.notes]),
+        ("CANNOT TELL", found.doubts),
+        ("DISCREPANCIES", found.discrepancies),
+    ):
+        yield from ("", title, *(f"  {line}" for line in lines)) if lines else ()
+    yield ""
+    if count := len(found.discrepancies):
+        yield f"NOT VERIFIED: {count:,} {'discrepancy' if count == 1 else 'discrepancies'}."
+    elif found.doubts:
+        yield "NOT VERIFIED: it cannot tell."
+    else:
+        figures = counted(sum(comparison.agreed for comparison in comparisons), "figure")
+        yield f"Verified: {figures} by a second route, and no discrepancy."
+
+
+def _outcome(comparison: Comparison) -> str:
+    wrong, figures = len(comparison.differences), counted(comparison.agreed + len(comparison.differences), "figure")
+    outcome = f"DIFFERS in {wrong:,} of {figures}" if wrong else f"agrees in {figures}"
+    return f"{comparison.subject} {outcome}, by {comparison.route.how}"
