@@ -5,13 +5,13 @@ import math
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from itertools import pairwise, product
+from itertools import combinations, pairwise, product
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from exante.audit.ranges import Range, possible_labels, range_of
+from exante.audit.ranges import Range, is_part_of, possible_labels, range_of
 from exante.figures import figure
 from exante.plan.expressions import Expression, function_of, is_aggregate, items, leaves, reference_of
 from exante.plan.outline import Outline
@@ -20,6 +20,8 @@ from exante.tables.values import Values
 
 Truths = NDArray[np.bool_]
 _MOST_CASES = 300_000
+_DIGITS = 13
+"""Enough that an example is within rounding of the value that was tried."""
 _ORDERED_FIELDS = (("low", "estimate"), ("estimate", "high"), ("low", "high"), ("p", "adjusted_p"))
 _GROUPS = ("in one group", "in another")
 
@@ -34,6 +36,7 @@ class Quantity:
     part: str
     group: str
     range: Range
+    node: ast.expr
     kind: str = "number"
     marks: set[float | str] = field(default_factory=set)
     """What it is compared with."""
@@ -62,8 +65,26 @@ class Cases:
         self.columns = {q: np.array(q.values)[pick] for q, pick in zip(quantities, picks, strict=True)}
         self.possible: Truths = np.ones(len(picks[0]) if picks else 1, bool)
         for a, b in product(quantities, repeat=2):
-            if (a.result, a.group) == (b.result, b.group) and (a.part, b.part) in _ORDERED_FIELDS:
+            if a.group == b.group and _is_at_most(a, b):
                 self.possible &= self.columns[a] <= self.columns[b]
+
+    @property
+    def has_rewording(self) -> bool:
+        """Whether two rules may say one thing in two ways, as `a - b > 0` and `a <= b` do. Some cases cannot occur."""
+        return any(
+            a.result != b.result
+            and self._names(a.node) & self._names(b.node)
+            and not any({a, b} <= together for together in self.reads.values())
+            for a, b in combinations(self._quantities.values(), 2)
+        )
+
+    def _names(self, node: ast.expr) -> set[str]:
+        """The columns and results that it names, and the results that those are computed from."""
+        names, results = _names_in(node), self._outline.results.keys()
+        for bound in reversed(self._outline.steps):
+            if bound.named.get("name") in names & results and "expression" in bound.named:
+                names |= _names_in(bound.named["expression"].tree) & results
+        return names - self._outline.earlier.keys()
 
     def _visit(self, condition: Expression, node: ast.expr, group: str) -> None:
         """`node` is read as true or false."""
@@ -104,7 +125,7 @@ class Cases:
             cut = 2 if reference.path[0] in self._outline.earlier else 1
             result, part = f"{reference.path[:cut]}{reference.group}", ".".join(reference.path[cut:]) or "estimate"
         name = f"{condition.source(node)} {group}".strip()
-        new = Quantity(name, result, part, group, range_of(node, self._outline))
+        new = Quantity(name, result, part, group, range_of(node, self._outline), node)
         quantity = self._at[node, group] = self._quantities.setdefault((result, part, group), new)
         if labels := possible_labels(node, self._outline):
             quantity.kind, quantity.values = "label", list(labels)
@@ -131,9 +152,7 @@ class Cases:
                 yield this
                 pending += this.peers
                 pending += [
-                    other
-                    for other in self._quantities.values()
-                    if other.result == this.result and {this.part, other.part} in map(set, _ORDERED_FIELDS)
+                    other for other in self._quantities.values() if _is_at_most(this, other) or _is_at_most(other, this)
                 ]
 
     def where(self, condition: Expression) -> Truths:
@@ -157,7 +176,7 @@ class Cases:
         case = int(np.argmin(np.where(among, sum(odd), np.inf)))
         if len(shown) == 1 and shown[0].kind == "number" and (stretch := self._stretch(shown[0], among, case)):
             return stretch
-        return " and ".join(f"{q.name} is {figure(self.columns[q][case].item(), 6)}" for q in shown)
+        return " and ".join(f"{q.name} is {figure(self.columns[q][case].item(), _DIGITS)}" for q in shown)
 
     def _stretch(self, quantity: Quantity, among: Truths, case: int) -> str | None:
         values, inside = quantity.values, set(self.columns[quantity][among].tolist())
@@ -171,13 +190,22 @@ class Cases:
 
         def end(index: int, step: int, closed: str, opened: str) -> tuple[str, str]:
             if values[index] in (*quantity.marks, quantity.range.least, quantity.range.most):
-                return closed, figure(values[index], 6)
+                return closed, figure(values[index], _DIGITS)
             beyond = values[index + step] if 0 <= index + step < len(values) else None
-            return opened, figure(beyond, 6) if beyond is not None else "-inf" if step < 0 else "inf"
+            return opened, figure(beyond, _DIGITS) if beyond is not None else "-inf" if step < 0 else "inf"
 
         (left, low), (right, high) = end(first, -1, "[", "("), end(last, 1, "]", ")")
-        such = figure(self.columns[quantity][case].item(), 6)
+        such = figure(self.columns[quantity][case].item(), _DIGITS)
         return f"{quantity.name} is in {left}{low}, {high}{right}, such as {such}"
+
+
+def _is_at_most(a: Quantity, b: Quantity) -> bool:
+    return (a.result == b.result and (a.part, b.part) in _ORDERED_FIELDS) or is_part_of(a.node, b.node)
+
+
+def _names_in(tree: ast.expr) -> set[str]:
+    functions = {node.func for node in ast.walk(tree) if isinstance(node, ast.Call)}
+    return {node.id for node in ast.walk(tree) if isinstance(node, ast.Name) and node not in functions}
 
 
 def _is_over_groups(node: ast.expr) -> bool:

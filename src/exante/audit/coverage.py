@@ -10,8 +10,12 @@ from markdown_it import MarkdownIt
 from exante.errors import ExanteError, Place, PlanError, suggest
 from exante.plan.plan import Plan
 
-_NOT_BINDING = re.compile(r"\b(not[ -]binding|non-?binding)\b", re.IGNORECASE)
-_NUMBERED = re.compile(r"(?:§ ?|section )?([A-Z]{0,3}\d[\w.]*?)[.:)]?(?:\s+|$)", re.IGNORECASE)
+_MARK = r"(?:not[ -]binding|non-?binding)"
+# The mark stands apart, for a "non-binding futility boundary" is a binding part of a plan.
+_NOT_BINDING = re.compile(rf"(?:^|[(\[,:\u2013\u2014-])\s*{_MARK}\s*(?:$|[)\],:;]|-->)", re.IGNORECASE)
+_OPENS_NOT_BINDING = re.compile(rf"[\W_]*(?:this (?:section )?is )?{_MARK} *(?:[.,:;)\]*_\n]|-->|$)", re.IGNORECASE)
+_NUMBERED = re.compile(r"(?:§ ?|(?i:section) )?([A-Za-z]{0,3}\.?\d[\w.]*?|(?:[A-Z]|[IVX]+)(?=[.:)]))[.:)]?(?:\s+|$)")
+_FRONT_MATTER = re.compile(r"\A---\n\w+:.*?\n(?:---|\.\.\.)$", re.DOTALL | re.MULTILINE)
 
 
 @dataclass
@@ -33,6 +37,7 @@ class Section:
 
 def sections_of(prose: str) -> list[Section]:
     """A lone heading of the first level is the title, and no section."""
+    prose = _FRONT_MATTER.sub(lambda found: "\n" * found[0].count("\n"), prose)
     tokens, lines = MarkdownIt().parse(prose), prose.split("\n")
     heads = [
         (
@@ -46,7 +51,7 @@ def sections_of(prose: str) -> list[Section]:
     for index, (span, section) in enumerate(heads):
         section.text = "\n".join(lines[span[1] : heads[index + 1][0][0] if index + 1 < len(heads) else None]).strip()
         above = [other for other in above if other.level < section.level]
-        is_marked = _NOT_BINDING.search(section.heading) or _NOT_BINDING.match(section.text.lstrip("*_(<!-> "))
+        is_marked = _NOT_BINDING.search(section.heading) or _OPENS_NOT_BINDING.match(section.text)
         section.is_binding = not is_marked and all(other.is_binding for other in above)
         above.append(section)
     sections = [section for _, section in heads]

@@ -40,18 +40,21 @@ _OF_METHOD |= dict.fromkeys(("Fisher exact test", "exact McNemar test"), _SIGNED
 _OF_METHOD |= dict.fromkeys(("Pearson correlation", "Spearman correlation"), _SIGNED)
 _OF_METHOD |= dict.fromkeys(("Krippendorff alpha", "Fleiss kappa", "Cohen kappa"), Range(most=1))
 _OF_METHOD |= dict.fromkeys(("odds ratio", "risk ratio", "interquartile range"), Range(0))
-_OF_FUNCTION = dict.fromkeys(("count", "distinct", "length"), _COUNT)
+_COUNTS = ("count", "distinct")
+_OF_FUNCTION = dict.fromkeys((*_COUNTS, "length"), _COUNT)
 _OF_FUNCTION |= dict.fromkeys(("sd", "variance", "iqr", "sqrt", "abs"), Range(0))
 
 
 def range_of(node: ast.expr, outline: Outline) -> Range:
     if isinstance(node, ast.Call):
         name = function_of(node).name
-        if name in ("mean", "median", "min", "max") and isinstance(node.args[0], ast.Compare | ast.BoolOp):
+        if name in ("mean", "median", "min", "max") and all(_is_truth(arg, outline) for arg in node.args):
             return _SHARE
-        if name in ("min", "max"):
+        if name in ("min", "max") and len(node.args) == 1:
             return range_of(node.args[0], outline)
         return _OF_FUNCTION.get(name, Range())
+    if isinstance(node, ast.BinOp) and isinstance(node.op, ast.Div) and is_part_of(node.left, node.right):
+        return _SHARE
     if (reference := reference_of(node)) is None:
         return Range()
     path = reference.path
@@ -69,6 +72,25 @@ def range_of(node: ast.expr, outline: Outline) -> Range:
     # The ends of an interval are not whole.
     found = range_of(made[0]["expression"].tree, outline) if "expression" in made[0] else Range()
     return found._replace(is_whole=found.is_whole and len(path) == 1)
+
+
+def is_part_of(part: ast.expr, whole: ast.expr) -> bool:
+    """Whether one counts some of the rows, and the other all of them."""
+    return ast.unparse(whole) == "count()" and isinstance(part, ast.Call) and function_of(part).name in _COUNTS
+
+
+def _is_truth(node: ast.expr, outline: Outline) -> bool:
+    """Whether it is sure to be true or false: a condition, or a column that the clause derives as one."""
+    if isinstance(node, ast.Name):
+        made = [b.named for b in outline.steps if b.named.get("name") == node.id and "expression" in b.named]
+        return bool(made) and all(_is_condition(named["expression"].tree) for named in made)
+    return _is_condition(node)
+
+
+def _is_condition(node: ast.expr) -> bool:
+    if isinstance(node, ast.Call):
+        return function_of(node).name in ("missing", "matches")
+    return isinstance(node, ast.Compare | ast.BoolOp) or isinstance(getattr(node, "op", None), ast.Not)
 
 
 def possible_labels(node: ast.expr, outline: Outline) -> list[str]:

@@ -43,7 +43,7 @@ class _Rules:
     def findings(self) -> Iterator[ExanteError]:
         reads = {quantity for quantities in self.cases.reads.values() for quantity in quantities}
         if self.clause.kind != "stopping":
-            if self.left.any() and reads:
+            if self.left.any() and reads and not self.cases.has_rewording:
                 cause = f"{self.clause.id} has no verdict when {self.cases.example(self.left, reads)}."
                 yield PlanError(f'{cause} Add a rule for that, or one with "otherwise".', self.clause.place)
             for first, second in combinations(self.rules, 2):
