@@ -4,7 +4,9 @@ import ast
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from datetime import date, timedelta
-from itertools import product
+from itertools import pairwise, product
+from math import ceil
+from random import Random
 from typing import Any
 
 import numpy as np
@@ -40,6 +42,7 @@ class Datasets:
     plan: Plan
     worlds: list[WorldPlan]
     contracts: dict[str, Contract]
+    stated: set[float] = field(init=False)
     numbers: list[float] = field(init=False)
     """The plan's thresholds, and values to either side of them."""
     labels: dict[str, list[str]] = field(init=False)
@@ -50,6 +53,7 @@ class Datasets:
         trees = [node for b in steps for v in b.values if isinstance(v, Expression) for node in ast.walk(v.tree)]
         stated = {float(n.value) for n in trees if isinstance(n, ast.Constant) and isinstance(n.value, int | float)}
         self.numbers = sorted({0, 1, -1, *(y for x in stated for y in (x, x - 1, x + 1, -x, 2 * x, x / 2))}, key=abs)
+        self.stated = stated
         pairs = [
             (b.named["column"], b.named[k])
             for b in steps
@@ -76,15 +80,16 @@ class Datasets:
             told.append(f'the world "{world.name}"' + (f" at n = {n}" if n else ""))
         else:
             simulation = Simulation("", None, 0, {})
-        for name, contract in self.contracts.items():
-            if name not in simulation.tables:
-                simulation.tables[name] = Table(name, self._from_contract(draw, contract))
-                told.append(f'the contract of "{name}"')
+        contracted = [name for name in self.contracts if name not in simulation.tables]
+        for name in contracted:
+            simulation.tables[name] = Table(name, self._from_contract(draw, self.contracts[name]))
+            told.append(f'the contract of "{name}"')
 
         def disturbed(table: Table) -> Table:
-            for _ in range(draw(st.sampled_from([0, 1, 1, 2])) if table.frame.height else 0):
-                table = self._disturbed(draw, table, told)
-            simulation.world = "; ".join(told)
+            # A contract's draws already range widely, and a world's do not.
+            times = [0, 0, 0, 1] if table.name in contracted else [0, 1, 1, 2]
+            for _ in range(draw(st.sampled_from(times)) if table.frame.height else 0):
+                table = self._disturbed(draw, table, simulation.alterations)
             return table
 
         def answers(name: str, units: Table) -> Table | None:
@@ -92,10 +97,10 @@ class Datasets:
                 simulation.tables[name] = table = disturbed(table)
             return table
 
-        undisturbed = simulation.answers
+        undisturbed, simulation.world = simulation.answers, " and ".join(told)
         simulation.tables = {name: disturbed(table) for name, table in simulation.tables.items()}
         simulation.answers, simulation.guarded = answers, False
-        simulation.assumed = [gate for gate, always in world.assumed.items() if always] if world else []
+        simulation.assumed = world.unanswered if world else []
         return simulation
 
     def _value(self, column: ColumnContract) -> st.SearchStrategy[str | None]:
@@ -129,16 +134,31 @@ class Datasets:
         # Of several keys that are not listed, the later ones are coders or trials, and have a few levels.
         crossed |= {c.name: [_numbered(c, i) for i in range(draw(st.integers(1, 3)))] for c in numbered[1:]}
         cells = [dict(zip(crossed, levels, strict=True)) for levels in product(*crossed.values())][:200]
-        counts = [int(x) for x in self.numbers if x >= 1 and x == int(x) and x * len(cells) <= _MOST_ROWS]
-        times = st.integers(1, 3) | st.integers(1, 40) | st.sampled_from(counts)
         rows: list[dict[str, str | None]] = []
         can_repeat = bool(numbered) or not crossed
-        for _ in range(draw(st.integers(1, 4)) if can_repeat else 1):
-            unit = [cell | {c.name: draw(self._value(c)) for c in others} for cell in cells]
-            for _ in range(draw(times) if can_repeat else 1):
-                own = {c.name: _numbered(c, len(rows) // len(cells)) for c in numbered[:1]}
-                rows += [row | own for row in unit]
+        # Arms of equal size, which gates often ask for, would seldom come about by chance.
+        arms = [[{c.name: level} for level in c.values or self.labels.get(c.name, ())] for c in others if can_repeat]
+        choices = [*(levels for levels in arms if 1 < len(levels) <= _FEW_LEVELS), [{}]]
+        # Hypothesis favours its simplest choices, and so would seldom make all of these the larger one at once.
+        random = Random(draw(st.integers(0, 2**64)))
+        balanced = random.choice([*choices, *choices[:-1]])
+        for copies in self._copies(random, len(balanced), len(cells)) if can_repeat else [1]:
+            for arm in balanced:
+                unit = [cell | {c.name: draw(self._value(c)) for c in others} | arm for cell in cells]
+                for _ in range(copies):
+                    own = {c.name: _numbered(c, len(rows) // len(cells)) for c in numbered[:1]}
+                    rows += [row | own for row in unit]
         return pl.DataFrame(rows, dict.fromkeys((column.name for column in contract.columns), pl.String))
+
+    def _copies(self, random: Random, arms: int, cells: int) -> list[int]:
+        """How many there are of each kind of unit. Half the time they add up to a size that the plan states."""
+        kinds = random.choice([1, 1, 2, 3, 4])
+        shares = {x / parts for x in self.stated for parts in (1, arms, cells, arms * cells)}
+        sizes = sorted(ceil(x) for x in shares if 1 < x <= _MOST_ROWS / (arms * cells))
+        if not sizes or random.random() < 0.5:
+            return [random.randint(1, random.choice([3, 40])) for _ in range(kinds)]
+        size = random.choice(sizes) + random.choice([0, 0, 0, 1])
+        return [b - a for a, b in pairwise([0, *sorted(random.randint(1, size) for _ in range(kinds - 1)), size])]
 
     def _disturbed(self, draw: Draw, table: Table, told: list[str]) -> Table:
         frame = table.frame.select(table.columns)

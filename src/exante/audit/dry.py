@@ -43,7 +43,7 @@ def _has_calls(real: StudyRun) -> bool:
 
 
 def _has_outcomes(plan: Plan, world: WorldPlan | None) -> bool:
-    """Whether any file is there that the world stands in for, and that is no input.
+    """Whether a file is there that is no input, and that the world stands in for or a hypothesis rests on alone.
 
     An input is what models are asked about or, while other data is to come, what `exante fetch` gets.
     """
@@ -55,13 +55,17 @@ def _has_outcomes(plan: Plan, world: WorldPlan | None) -> bool:
         for source in computed_from(outline)
         for path in loaded_paths(source) | named_files(source)
     }
-    made = {name for outline in world.plan.outlines.values() for name in outline.tables} if world else set()
+    simulated = {name for o in world.plan.outlines.values() for name in o.tables} if world else set()
+    outcomes = set(simulated)
     is_known = world is not None and not any(outline.opaque for outline in world.plan.outlines.values())
+    for hypothesis in (outline for outline in outlines if outline.clause.kind == "hypothesis"):
+        tables = {name for source in computed_from(hypothesis) for name in source.definitions}
+        outcomes |= set() if tables & simulated else tables
     paths = {
         bound.named["path"]
         for outline in outlines
         for name, bound in outline.definitions.items()
-        if "path" in bound.named and (name in made or not is_known)
+        if "path" in bound.named and (name in outcomes or not is_known)
     }
     own = (text for outline in outlines for text in named_files(outline))
     paths = (paths | {text for text in own if could_be_path(root, text) and not is_prompt(root, text)}) - inputs

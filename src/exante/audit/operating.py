@@ -12,7 +12,7 @@ from functools import partial
 from tqdm import tqdm
 
 from exante.audit.rehearsal import Frequency, Point, Size
-from exante.audit.stage import Batch, Stage, Tally, run_batch
+from exante.audit.simulator import Batch, Simulator, Tally, run_batch
 from exante.limits import SAMPLE_SIZE
 from exante.plan.study import UNJUDGED, VERDICTS
 
@@ -27,9 +27,9 @@ def cores() -> int:
 
 
 @contextmanager
-def workers(stage: Stage, jobs: int) -> Iterator[Mapper]:
+def workers(simulator: Simulator, jobs: int) -> Iterator[Mapper]:
     if jobs == 1:
-        yield partial(map, partial(run_batch, stage=stage))
+        yield partial(map, partial(run_batch, simulator=simulator))
         return
     # A worker reads these as it starts. Its libraries' own threads would only contend with the other workers.
     unset = [name for name in _ONE_THREAD if name not in os.environ]
@@ -49,7 +49,7 @@ def workers(stage: Stage, jobs: int) -> Iterator[Mapper]:
 class Rehearser:
     """The same seeds serve every size and world, so neither the number of workers nor the order changes a figure."""
 
-    stage: Stage
+    simulator: Simulator
     mapper: Mapper
     seed: int
     real_files: set[str] = field(default_factory=set)
@@ -57,8 +57,10 @@ class Rehearser:
     """The world, size and seed of each run that was the first at its size to have some verdict."""
 
     def point(self, world: int, n: int | None, runs: int) -> Point:
-        plan, seeds = self.stage.worlds[world], range(self.seed * _SEEDS_APART, self.seed * _SEEDS_APART + runs)
-        batches = [Batch(self.stage.study.folder, world, n, seeds[at : at + _BATCH]) for at in range(0, runs, _BATCH)]
+        plan, seeds = self.simulator.worlds[world], range(self.seed * _SEEDS_APART, self.seed * _SEEDS_APART + runs)
+        batches = [
+            Batch(self.simulator.study.folder, world, n, seeds[at : at + _BATCH]) for at in range(0, runs, _BATCH)
+        ]
         tally, title = Tally(), f"Simulating {plan.name[:30]!r}" + (f", n = {n:,}" if n else "")
         with tqdm(desc=title, total=runs, unit="run", leave=False, disable=None) as progress:
             for batch, part in zip(batches, self.mapper(batches), strict=True):
@@ -66,7 +68,7 @@ class Rehearser:
                 progress.update(len(batch.seeds))
         self.real_files |= tally.files
         self.firsts += [(world, n, seed) for seed in sorted(set(tally.seeds.values()))]
-        clauses = [clause.id for clause in self.stage.study.plan.study.clauses]
+        clauses = [clause.id for clause in self.simulator.study.plan.study.clauses]
         order = sorted(
             tally.counts,
             key=lambda key: (clauses.index(key[0]), VERDICTS.index(key[1]) if key[1] in VERDICTS else -1, key[1]),
@@ -85,7 +87,7 @@ class Rehearser:
             tried[n] = self.point(world, n, runs)
             return tried[n].frequency(clause, verdict).share >= power
 
-        low, high, stalled = 0, self.stage.worlds[world].n or 1, 0
+        low, high, stalled = 0, self.simulator.worlds[world].n or 1, 0
         while not (found := is_enough(high)):
             this, last = (tried[n].frequency(clause, verdict) for n in (high, low or high))
             # Where it has stopped rising, as under no effect, a larger sample would only take longer.
@@ -96,5 +98,5 @@ class Rehearser:
         while found and high - low > max(1, high // 50):
             middle = (low + high) // 2
             low, high = (low, middle) if is_enough(middle) else (middle, high)
-        name, points = self.stage.worlds[world].name, [tried[n] for n in sorted(tried)]
+        name, points = self.simulator.worlds[world].name, [tried[n] for n in sorted(tried)]
         return Size(world=name, clause=clause, verdict=verdict, power=power, n=high if found else None, tried=points)

@@ -62,6 +62,11 @@ class Example(Stored):
     verdict: str
     reason: str = ""
     origin: str = ""
+    """The world or contracts that it was drawn from."""
+    alterations: list[str] = []
+    """What the search then did to it. With any, it is no run of that world."""
+    columns: list[str] = []
+    """Those that the clause reads."""
     tables: dict[str, list[dict[str, str | None]]] | None = None
     """Null if none was found, which is no proof that there is none."""
 
@@ -82,7 +87,7 @@ class Rehearsal(Stored):
     seed: int
     hypotheses: list[str]
     findings: list[str]
-    """Gaps and overlaps among the rules."""
+    """Gaps and overlaps among the rules, and clauses that a world's runs could not execute."""
     search: Search | None = None
     points: list[Point] = []
     size: Size | None = None

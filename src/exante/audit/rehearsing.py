@@ -1,16 +1,18 @@
 """`exante rehearse`, and the shorter audit that comes before a freeze."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 from exante.audit.coverage import coverage_findings
 from exante.audit.operating import Rehearser, cores, workers
-from exante.audit.rehearsal import Rehearsal
+from exante.audit.rehearsal import Point, Rehearsal
 from exante.audit.rules import rule_findings
-from exante.audit.stage import Stage
+from exante.audit.simulator import Simulator
 from exante.audit.worlds import load_worlds
-from exante.errors import ExanteError, suggest
+from exante.errors import ExanteError, counted, suggest
 from exante.loading import Loaded
 from exante.plan.plan import Plan
+from exante.plan.study import UNJUDGED
 from exante.plan.workspace import StudyFolder
 
 EXAMPLES = 300
@@ -34,8 +36,8 @@ class Request:
 def rehearse(folder: StudyFolder, request: Request) -> Rehearsal:
     from exante.audit.search import search, verdicts_of
 
-    stage = Stage.of(folder)
-    plan, names = stage.study.plan, [world.name for world in stage.worlds]
+    simulator = Simulator.of(folder)
+    plan, names = simulator.study.plan, [world.name for world in simulator.worlds]
     chosen = [i for i, name in enumerate(names) if request.world is None or name.casefold() == request.world.casefold()]
     if request.world is not None and not chosen:
         raise ExanteError(
@@ -43,17 +45,25 @@ def rehearse(folder: StudyFolder, request: Request) -> Rehearsal:
         )
     hypotheses = [clause.id for clause in plan.study.clauses if clause.kind == "hypothesis"]
     clause = request.clause or next(iter(hypotheses), "")
-    if (request.power or request.sizes) and not any(stage.worlds[i].has_size for i in chosen):
+    if (request.power or request.sizes) and not any(simulator.worlds[i].has_size for i in chosen):
         raise ExanteError('No world here has a size to vary. Give one the step "a sample size of 100", and n rows.')
+    if not request.power and (request.clause or request.verdict != Request.verdict):
+        raise ExanteError("--clause and --verdict say what --power is of. Add --power 0.8, or leave them out.")
+    verdict = request.verdict
     if request.power:
+        if not request.runs:
+            raise ExanteError("--power needs simulated runs. Give --runs a number above 0.")
         if len(chosen) > 1:
             raise ExanteError(f"Power is that of one world. Name it with --world. {suggest('', names)}")
         if clause not in plan.outlines:
             raise ExanteError(
                 f'There is no clause "{clause}". Name one with --clause. {suggest(clause, plan.outlines)}'
             )
-        if not plan.outlines[clause].opaque and request.verdict not in (known := verdicts_of(plan.outlines[clause])):
-            raise ExanteError(f"{clause} is never {request.verdict}. Give --verdict. {suggest(request.verdict, known)}")
+        known = verdicts_of(plan.outlines[clause])
+        verdict = f'"{verdict}"' if f'"{verdict}"' in known else verdict
+        if not plan.outlines[clause].opaque and verdict not in known:
+            words = [word.strip('"') for word in known]
+            raise ExanteError(f"{clause} is never {verdict}. Give --verdict. {suggest(verdict, words)}")
     found = Rehearsal(
         study=folder.name,
         plan_digest=plan.digest,
@@ -61,19 +71,31 @@ def rehearse(folder: StudyFolder, request: Request) -> Rehearsal:
         hypotheses=hypotheses,
         findings=list(map(str, rule_findings(plan))),
     )
-    with workers(stage, request.jobs or cores()) as mapper:
-        rehearser = Rehearser(stage, mapper, request.seed)
-        for index, world in ((i, stage.worlds[i]) for i in chosen if request.runs):
+    with workers(simulator, request.jobs or cores()) as mapper:
+        rehearser = Rehearser(simulator, mapper, request.seed)
+        for index, world in ((i, simulator.worlds[i]) for i in chosen if request.runs):
             found.points.append(rehearser.point(index, world.n, request.runs))
             usual = [] if request.power or not world.n else [world.n // 4, world.n // 2, world.n * 2]
             sizes = {*(usual if request.sizes is None else request.sizes)} - {0, world.n} if world.has_size else set()
             runs = request.runs if request.sizes else max(request.runs // 4, 1)
             found.points += [rehearser.point(index, n, runs) for n in sorted(sizes)]
         if request.power:
-            found.size = rehearser.size_for(chosen[0], clause, request.verdict, request.power, request.runs)
-    found.search = search(stage, request.examples, request.seed, known=rehearser.firsts)
-    found.real_files = sorted(rehearser.real_files | {path for _, path in stage.readings})
+            found.size = rehearser.size_for(chosen[0], clause, verdict, request.power, request.runs)
+    found.findings += [text for point in found.points if point.is_own_size for text in _unexecuted(plan, point)]
+    found.search = search(simulator, request.examples, request.seed, known=rehearser.firsts)
+    found.real_files = sorted(rehearser.real_files | {path for _, path in simulator.readings})
     return found
+
+
+def _unexecuted(plan: Plan, point: Point) -> Iterator[str]:
+    """An error in any run of a world, and a hypothesis that has a verdict in none."""
+    for name, outline in plan.outlines.items():
+        own = [frequency for frequency in point.frequencies if frequency.clause == name]
+        lead, runs = f"{outline.clause.place}: {name}", f'{counted(point.runs, "simulated run")} of "{point.world}"'
+        if (error := point.frequency(name, "error")).count:
+            yield f"{lead} is in error in {error.count:,} of {runs}, as when: {error.reason}"
+        elif outline.clause.kind == "hypothesis" and all(frequency.verdict in UNJUDGED for frequency in own):
+            yield f"{lead} has no verdict in any of {runs}, as when: {own[0].reason}"
 
 
 def findings_at_freeze(plan: Plan) -> list[str]:
@@ -85,7 +107,7 @@ def findings_at_freeze(plan: Plan) -> list[str]:
     from exante.audit.search import search
 
     try:
-        searched = search(Stage(Loaded(plan.folder, plan), worlds), EXAMPLES, seconds=SECONDS_AT_A_FREEZE)
+        searched = search(Simulator(Loaded(plan.folder, plan), worlds), EXAMPLES, seconds=SECONDS_AT_A_FREEZE)
     except ExanteError as error:
         return [*found, str(error)]
     return found + (searched.findings if searched else [])

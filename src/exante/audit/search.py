@@ -12,7 +12,7 @@ from tqdm import tqdm
 
 from exante.audit.datasets import Datasets, contracts_of
 from exante.audit.rehearsal import Example, Search
-from exante.audit.stage import Stage, outcome
+from exante.audit.simulator import Simulator, outcome
 from exante.errors import counted
 from exante.plan.lineage import computed_from
 from exante.plan.outline import Outline
@@ -23,6 +23,15 @@ from exante.tables.values import as_labels
 
 NO_RULE = "no rule applies"
 _UNPASSED = {"failed", "stopped", "flagged"}
+# After ten examples Hypothesis mostly varies those that it has. Short bursts reach many more kinds of dataset.
+_BURST = settings(
+    max_examples=10,
+    database=None,
+    deadline=None,
+    derandomize=False,
+    phases=[Phase.generate],
+    suppress_health_check=list(HealthCheck),
+)
 
 
 class _Enough(BaseException):
@@ -38,16 +47,16 @@ def verdicts_of(outline: Outline) -> list[str]:
 
 
 class _Searcher:
-    def __init__(self, stage: Stage) -> None:
-        self.stage, self.outlines, self.tried = stage, stage.study.plan.outlines, 0
-        self.best: dict[tuple[str, str], tuple[int, ClauseRecord, Simulation, list[str]]] = {}
+    def __init__(self, simulator: Simulator) -> None:
+        self.simulator, self.outlines, self.tried = simulator, simulator.study.plan.outlines, 0
+        self.best: dict[tuple[str, str], tuple[tuple[int, int], ClauseRecord, Simulation, list[str]]] = {}
         self.searched: set[str] = set()
         self.assumed: set[str] = set()
         self.obstacles: dict[str, Counter[str]] = {name: Counter() for name in self.outlines}
 
     def try_one(self, simulation: Simulation) -> None:
         self.tried += 1
-        for record in self.stage.run(simulation):
+        for record in self.simulator.run(simulation):
             outline = self.outlines[record.id]
             if (
                 record.kind == "stopping"
@@ -67,7 +76,7 @@ class _Searcher:
                 self.assumed.add(record.id)
             used = {name for source in computed_from(outline) for name in (*source.definitions, *source.unseen_tables)}
             tables = sorted(simulation.given.keys() & used or simulation.given)
-            size = sum(simulation.tables[name].frame.height for name in tables)
+            size = sum(simulation.tables[name].frame.height for name in tables), len(simulation.alterations)
             key = record.id, NO_RULE if record.reason.startswith(NO_RULE) else outcome(record)
             if key not in self.best or size < self.best[key][0]:
                 self.best[key] = size, record, simulation, tables
@@ -81,7 +90,18 @@ class _Searcher:
             name: frame.select(as_labels(c) for c in frame if not c.dtype.is_nested()).to_dicts()
             for name, frame in frames.items()
         }
-        return Example(clause=clause, verdict=verdict, reason=record.reason, origin=simulation.world, tables=tables)
+        sources = [source for source in computed_from(self.outlines[clause]) if not source.stages]
+        read, is_opaque = {name.casefold() for s in sources for name in s.names}, any(s.opaque for s in sources)
+        columns = dict.fromkeys(column for frame in frames.values() for column in frame.columns)
+        return Example(
+            clause=clause,
+            verdict=verdict,
+            reason=record.reason,
+            origin=simulation.world,
+            alterations=simulation.alterations,
+            columns=[column for column in columns if is_opaque or column.casefold() in read],
+            tables=tables,
+        )
 
     def result(self) -> Search:
         examples, findings = [], []
@@ -118,7 +138,7 @@ class _Searcher:
 
 
 def search(
-    stage: Stage,
+    simulator: Simulator,
     examples: int,
     start: int = 0,
     seconds: float | None = None,
@@ -128,35 +148,40 @@ def search(
 
     `known` are runs of the worlds to try first, each by its world, size and seed.
     """
-    datasets = Datasets(stage.study.plan, stage.worlds, contracts_of(stage.study.plan))
+    datasets = Datasets(simulator.study.plan, simulator.worlds, contracts_of(simulator.study.plan))
     if not (datasets.worlds or datasets.contracts) or not examples:
         return None
-    searcher, began = _Searcher(stage), time.monotonic()
+    searcher, began = _Searcher(simulator), time.monotonic()
+    firsts = known or [(index, None, start) for index in range(len(simulator.worlds))]
 
-    @seed(start)
-    @settings(
-        max_examples=examples,
-        database=None,
-        deadline=None,
-        phases=[Phase.generate],
-        suppress_health_check=list(HealthCheck),
-    )
-    @given(st.data())
-    def explore(data: st.DataObject) -> None:
-        searcher.try_one(datasets.simulation(data.draw))
-        progress.update()
-        if seconds and time.monotonic() - began > seconds:
-            raise _Enough
+    def explore(burst: int) -> None:
+        repeats = iter([burst > 0])  # Every burst opens with the same dataset.
+
+        @seed(start * examples + burst)
+        @_BURST
+        @given(st.data())
+        def try_some(data: st.DataObject) -> None:
+            simulation = datasets.simulation(data.draw)
+            if next(repeats, False):
+                return
+            searcher.try_one(simulation)
+            progress.update()
+            if searcher.tried >= examples + len(firsts) or (seconds and time.monotonic() - began > seconds):
+                raise _Enough
+
+        try_some()
 
     with TemporaryDirectory() as scratch, tqdm(desc="Searching", total=examples, leave=False, disable=None) as progress:
         configuration.set_hypothesis_home_dir(scratch)  # Or it would write its caches into the workspace.
         try:
-            for index, n, chosen in known or [(index, None, start) for index in range(len(stage.worlds))]:
-                plain = stage.worlds[index].simulate(chosen, n)
+            for index, n, chosen in firsts:
+                plain = simulator.worlds[index].simulate(chosen, n)
                 plain.world, plain.guarded = f'the world "{plain.world}"' + (f" at n = {n}" if n else ""), False
+                plain.assumed = simulator.worlds[index].unanswered
                 searcher.try_one(plain)
             with suppress(_Enough):
-                explore()
+                for burst in range(examples):
+                    explore(burst)
         finally:
             configuration.set_hypothesis_home_dir(None)
     return searcher.result()

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass, field, replace
+from itertools import zip_longest
 from typing import Annotated
 
 import numpy as np
@@ -11,6 +12,7 @@ from annotated_types import Ge, Le
 
 from exante import limits
 from exante.errors import DataError, PlanError, quoted
+from exante.plan.code import is_stock
 from exante.plan.expressions import Expression, parse_expression
 from exante.plan.outline import Outline, outlined_by
 from exante.plan.study import Grid
@@ -63,6 +65,11 @@ def _size(world: World, size: str) -> int:
     rows = count * (world.table.frame.height if world.current else 1)
     limits.refuse_past(limits.COUNTED_ROWS, rows, "The simulated rows", "Take a smaller sample.")
     return count
+
+
+def _require_table(outline: Outline) -> None:
+    if outline.table is None and not outline.opaque:
+        raise PlanError('This step needs a table. Before it, write: the table "NAME" has 20 rows, numbered in "COLUMN"')
 
 
 def _outline_size(outline: Outline, size: str) -> None:
@@ -119,7 +126,7 @@ def _cross(world: World, levels: pl.DataFrame) -> None:
 
 
 def _outline_levels(outline: Outline, table: Grid | None) -> None:
-    outline.current_table()
+    _require_table(outline)
     if not table or len(table) < 2 or not all(table[0]) or len(set(table[0])) < len(table[0]):
         raise PlanError("Put a table under this step: a heading for each column, and a row for each arm or coder.")
 
@@ -141,7 +148,7 @@ def cross_levels(world: World, table: Grid | None) -> None:
 
 
 def _outline_repeats(outline: Outline, size: str) -> None:
-    outline.current_table()
+    _require_table(outline)
     _outline_size(outline, size)
 
 
@@ -158,7 +165,7 @@ def repeat_rows(world: World, size: str, column: str) -> None:
 
 
 @given("the rows are numbered in {column:Name}")
-@outlined_by(Outline.current_table)
+@outlined_by(_require_table)
 def number_rows(world: World, column: str) -> None:
     """Give every row its own id, as where nobody is in two arms.
 
@@ -172,7 +179,7 @@ def number_rows(world: World, column: str) -> None:
 
 @given("ratings of one {columns:Columns} have an agreement of {strength:Expression}")
 @given("rows of one {columns:Columns} have a correlation of {strength:Expression}")
-@outlined_by(Outline.current_table)
+@outlined_by(_require_table)
 def correlate(world: World, columns: list[str], strength: Expression) -> None:
     """Make the next drawn column alike within each pair, cluster or rated unit. Its rates or means stay as stated.
 
@@ -185,11 +192,14 @@ def correlate(world: World, columns: list[str], strength: Expression) -> None:
         And ratings of one "trace" have an agreement of 0.7
         And "marked" is true with probability 0.3
     """
+    # Tried here, so that a fault in it is reported at this line.
+    world.clusters(columns)
+    world.numbers(strength, 0, 1)
     world.alike = columns, strength
 
 
 @given("{column:Name} is true with probability {chance:Expression}")
-@outlined_by(Outline.current_table)
+@outlined_by(_require_table)
 def draw_truths(world: World, column: str, chance: Expression) -> None:
     """Draw a true-or-false column. The probability can differ from row to row.
 
@@ -201,7 +211,7 @@ def draw_truths(world: World, column: str, chance: Expression) -> None:
 
 
 def _outline_normal(outline: Outline, sd: str = "1") -> None:
-    outline.current_table()
+    _require_table(outline)
     parse_expression(sd)
 
 
@@ -228,7 +238,7 @@ def _chances(table: Grid | None) -> list[Expression]:
 
 
 def _outline_labels(outline: Outline, table: Grid | None) -> None:
-    outline.current_table()
+    _require_table(outline)
     _chances(table)
 
 
@@ -252,7 +262,7 @@ def draw_labels(world: World, column: str, table: Grid | None) -> None:
 
 
 def _outline_pairs(outline: Outline, first_only: float, second_only: float, both: float = 0) -> None:
-    outline.current_table()
+    _require_table(outline)
     if first_only + second_only + both > 1 + 1e-9:
         raise PlanError("These probabilities add up to more than 1. Lower them.")
 
@@ -273,7 +283,7 @@ def draw_pairs(
 ) -> None:
     """Draw a true-or-false outcome for two paired arms, by how often a pair has it on one side, the other or both.
 
-    In any other arm the column stays as it was.
+    In any other arm the column stays as it was. Rows of one pair and arm, such as repeats, all get the same outcome.
 
     Example:
         Given the table "t" has 60 rows, numbered in "task"
@@ -295,6 +305,23 @@ def draw_pairs(
     )
     before = table.values(column).truths() if table.find(column) else drawn.clear(len(drawn))
     world.add_column(column, drawn.zip_with(arms.is_in([first, second]), before))
+
+
+def refuse_unused_correlation(outline: Outline) -> None:
+    """One that no draw takes up would leave the rows independent, and the power too high."""
+    draws = (draw_truths, draw_numbers, draw_labels)
+    steps = [
+        bound
+        for bound in outline.steps
+        if bound.sentence.function in (correlate, start_table, draw_pairs, *draws)
+        or not is_stock(bound.sentence.function)
+    ]
+    for this, after in zip_longest(steps, steps[1:]):
+        if this.sentence.function is correlate and (
+            after is None or after.sentence.function in (correlate, start_table, draw_pairs)
+        ):
+            remedy = 'Put it just before a step with "is true with probability", "is normal" or "is drawn from".'
+            raise PlanError(f"No drawn column takes up this correlation or agreement. {remedy}", this.step.place)
 
 
 @given("the table {name:Name} is collected")

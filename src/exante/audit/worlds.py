@@ -46,6 +46,11 @@ class WorldPlan:
         """Whether `n` changes anything. Python may read it too."""
         return self.n is not None and any("n" in o.design or o.opaque for o in self.plan.outlines.values())
 
+    @property
+    def unanswered(self) -> list[str]:
+        """The gates that it assumes at every size."""
+        return [gate for gate, always in self.assumed.items() if always]
+
     def simulate(self, seed: int, n: int | None = None) -> Simulation:
         """One seeded draw of it, at its own size or another."""
         size, store = n or self.n, Store(Evidence(self.plan.folder.root, self.plan.files))
@@ -132,6 +137,8 @@ def _world(world: Plan, study: Plan) -> WorldPlan:
     sizes = [bound.named["n"] for bound, _ in stated(sentences.set_size)]
     if 0 in sizes or (not sizes and any("n" in outline.design for outline in outlines)):
         raise PlanError("This world needs a sample size for n, of 1 or more. Add: Given a sample size of 100")
+    for outline in outlines:
+        sentences.refuse_unused_correlation(outline)
     gates = [clause.id for clause in study.study.clauses if clause.kind == "gate"]
     stages = [stage.table for outline in study.outlines.values() for stage in outline.stages]
     for function, field, known, noun in (

@@ -11,7 +11,8 @@ from exante.errors import counted
 from exante.report.wording import printable
 from exante.writing import write_whole
 
-_ROWS_SHOWN = 8
+_ROWS_SHOWN = 10
+_EMPTY_SHOWN = 2
 _WIDEST_CELL = 20
 
 
@@ -34,7 +35,7 @@ def write_rehearsal(found: Rehearsal, folder: Path) -> list[str]:
 
 
 def rehearsed(found: Rehearsal, width: int) -> Iterator[str]:
-    for line in map(printable, _lines(found)):
+    for line in (printable(text.replace("\n", " ")) for text in _lines(found, width)):
         indent = " " * (len(line) - len(line.lstrip()) + 2)
         is_table = line.lstrip().startswith("|")
         yield from (
@@ -44,24 +45,26 @@ def rehearsed(found: Rehearsal, width: int) -> Iterator[str]:
         )
 
 
-def _lines(found: Rehearsal) -> Iterator[str]:
+def _lines(found: Rehearsal, width: int) -> Iterator[str]:
     yield f"{found.study}: a rehearsal on SIMULATED data, with seed {found.seed}."
     if found.real_files:
         yield f"No world stands in for {', '.join(found.real_files)}, which was read as it is."
     if found.search:
-        yield from _examples(found.search)
+        yield from _examples(found.search, width)
     for _, points in groupby(found.points, key=lambda point: point.world):
-        yield from _world(list(points), found.hypotheses)
+        yield from _world(list(points), found.hypotheses, width)
     if found.size:
-        yield from _size(found.size)
+        yield from _size(found.size, width)
     yield from ("", "FINDINGS")
     findings = [*found.findings, *(found.search.findings if found.search else ())]
     yield from (f"  {finding}" for finding in findings or ["None."])
     if not (found.search or found.points):
         yield f"  Only the rules were checked. To simulate, write a contract or specs/{found.study}/worlds.feature."
+    elif not found.search:
+        yield "  No search was made for each verdict."
 
 
-def _examples(search: Search) -> Iterator[str]:
+def _examples(search: Search, width: int) -> Iterator[str]:
     yield from (
         "",
         f"EACH VERDICT, by a search of {counted(search.tried, 'simulated dataset')} in which no gate blocks",
@@ -71,46 +74,48 @@ def _examples(search: Search) -> Iterator[str]:
             yield f"  {example.clause} {example.verdict}: none was found, which is not a proof."
         else:
             yield f"  {example.clause} {example.verdict}: {example.reason}".rstrip(": ")
-            yield f"    From {example.origin}."
-            yield from _tables(example)
+            if example.alterations:
+                yield f"    From ALTERED data: {'; '.join(example.alterations)}. It began as {example.origin}."
+            else:
+                yield f"    From {example.origin}, as drawn."
+            yield from _tables(example, width)
     if search.unsearched:
         yield f"  Not searched, for no world or contract gives their tables: {', '.join(search.unsearched)}."
 
 
-def _tables(example: Example) -> Iterator[str]:
-    """Rows that differ only in an id are shown once, with their number."""
+def _tables(example: Example, width: int) -> Iterator[str]:
+    """Only the columns that the clause reads. Rows that are alike in those are shown once, with their number."""
     for name, rows in (example.tables or {}).items():
-        columns = list(rows[0]) if rows else []
-        if len(rows) > _ROWS_SHOWN:
-            numbered = (
-                c
-                for c in columns
-                if len({row[c] for row in rows}) > _ROWS_SHOWN // 2 and all(str(row[c]).isdigit() for row in rows)
-            )
-            columns = [column for column in columns if column != next(numbered, None)] if columns[1:] else columns
+        columns = [column for column in (rows[0] if rows else ()) if column in example.columns]
+        filled = [column for column in columns if any(row[column] for row in rows)]
+        columns = filled if len(columns) - len(filled) > _EMPTY_SHOWN else columns
         kinds = Counter(tuple(row[column] or "" for column in columns) for row in rows)
         is_tally = len(kinds) < len(rows)
         shown = [(*columns, *["(rows)"] * is_tally), *((*kind, *[str(n)] * is_tally) for kind, n in kinds.items())]
-        more = ", all in rehearsal.json" if len(kinds) > _ROWS_SHOWN else ""
-        yield f'    "{name}" has {counted(len(rows), "row")}{more}:'
-        yield from _grid(shown[: _ROWS_SHOWN + 1], 6)
+        more = ", all in rehearsal.json. The first are" if len(kinds) > _ROWS_SHOWN else ""
+        yield f'    "{name}" has {counted(len(rows), "row")}{more}{":" if columns else "."}'
+        yield from _grid(shown[: _ROWS_SHOWN + 1], 6, width) if columns else ()
 
 
-def _grid(rows: list[tuple[str, ...]], indent: int) -> Iterator[str]:
-    cells = [
-        [textwrap.shorten(c, _WIDEST_CELL, placeholder="...") if " " in c else c[:_WIDEST_CELL] for c in row]
-        for row in rows
-    ]
-    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
-    for row in cells:
-        yield " " * indent + "| " + " | ".join(map(str.ljust, row, widths)) + " |"
+def _grid(rows: list[tuple[str, ...]], indent: int, width: int) -> Iterator[str]:
+    """Columns that do not fit go on in a further block, which repeats the first."""
+    cut = [[c if len(c) <= _WIDEST_CELL else f"{c[: _WIDEST_CELL - 3]}..." for c in map(printable, r)] for r in rows]
+    widths = [max(map(len, column)) for column in zip(*cut, strict=True)]
+    blocks = [[0]]
+    for index in range(1, len(widths)):
+        if blocks[-1][1:] and indent + 1 + sum(widths[i] + 3 for i in (*blocks[-1], index)) > width:
+            blocks.append([0])
+        blocks[-1].append(index)
+    for block in blocks:
+        yield from [""] * (block is not blocks[0])
+        yield from (f"{' ' * indent}| {' | '.join(row[i].ljust(widths[i]) for i in block)} |" for row in cut)
 
 
 def _share(frequency: Frequency) -> str:
     return f"{frequency.share:.1%} ± {100 * frequency.error:.1f}"
 
 
-def _world(points: list[Point], hypotheses: list[str]) -> Iterator[str]:
+def _world(points: list[Point], hypotheses: list[str], width: int) -> Iterator[str]:
     own, size = points[0], f"n = {points[0].n:,}, " if points[0].n else ""
     yield from ("", f'IN THE WORLD "{own.world}": {size}{counted(own.runs, "simulated run")}, ± one standard error')
     ids = max(len(frequency.clause) for frequency in own.frequencies)
@@ -124,7 +129,7 @@ def _world(points: list[Point], hypotheses: list[str]) -> Iterator[str]:
     if len(points) > 1 and hypotheses:
         ordered = sorted(points, key=lambda point: point.n or 0)
         rows = [(h, *(_share(point.frequency(h, "confirmed")) for point in ordered)) for h in hypotheses]
-        yield from _grid([("confirmed at n =", *(f"{point.n:,}" for point in ordered)), *rows], 2)
+        yield from _grid([("confirmed at n =", *(f"{point.n:,}" for point in ordered)), *rows], 2, width)
     yield from _fixed_by_a_gate(points)
 
 
@@ -141,10 +146,10 @@ def _fixed_by_a_gate(points: list[Point]) -> Iterator[str]:
         yield f"  {gate} fails in every run at another size. {remedy}"
 
 
-def _size(size: Size) -> Iterator[str]:
+def _size(size: Size, width: int) -> Iterator[str]:
     yield from (
         "",
-        f'THE SAMPLE SIZE at which {size.clause} is {size.verdict} {size.power:.0%} of the time in "{size.world}"',
+        f'THE SAMPLE SIZE at which {size.clause} is {size.verdict} {100 * size.power:g}% of the time in "{size.world}"',
     )
     if size.n:
         reached = next(point for point in size.tried if point.n == size.n).frequency(size.clause, size.verdict)
@@ -152,5 +157,5 @@ def _size(size: Size) -> Iterator[str]:
     else:
         yield f"  None was found, up to n = {size.tried[-1].n:,}."
     rows = [(f"{point.n:,}", _share(point.frequency(size.clause, size.verdict))) for point in size.tried]
-    yield from _grid([("n", size.verdict), *rows], 2)
+    yield from _grid([("n", size.verdict), *rows], 2, width)
     yield from _fixed_by_a_gate(size.tried)

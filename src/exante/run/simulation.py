@@ -19,6 +19,8 @@ class Simulation:
     """A collection's table, from one that has a row for each unit. None if the world has none."""
     assumed: Collection[str] = ()
     """The gates that the world says it cannot answer."""
+    alterations: list[str] = field(default_factory=list)
+    """What a search has done to the tables since they were drawn."""
     guarded: bool = True
     """False lets every clause be tried, whatever the gates before it find."""
     fills_in_prompts: bool = False

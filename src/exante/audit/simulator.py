@@ -17,13 +17,13 @@ from exante.tables.reading import Reading
 
 
 @dataclass
-class Stage:
+class Simulator:
     study: Loaded
     worlds: list[WorldPlan]
     readings: dict[tuple[str, str], Reading] = field(default_factory=dict)
 
     @staticmethod
-    def of(folder: StudyFolder) -> "Stage":
+    def of(folder: StudyFolder) -> "Simulator":
         """An edit to a frozen plan is rehearsed as it stands, so that an amendment can be tried first."""
         study = load_study(folder) if is_as_frozen(folder) else None
         study = study if study and not study.changed else Loaded(folder, load_plan(folder))
@@ -32,7 +32,7 @@ class Stage:
             raise ExanteError(
                 "\n".join([*map(str, problems), f"{folder.name} is not rehearsed. Mend those errors first."])
             )
-        return Stage(study, worlds)
+        return Simulator(study, worlds)
 
     def run(self, simulation: Simulation) -> list[ClauseRecord]:
         simulation.readings = self.readings
@@ -69,15 +69,15 @@ class Tally:
         self.reasons, self.files = later.reasons | self.reasons, self.files | later.files
 
 
-_loaded = cache(Stage.of)
+_loaded = cache(Simulator.of)
 
 
-def run_batch(batch: Batch, stage: Stage | None = None) -> Tally:
-    stage, tally = stage or _loaded(batch.folder), Tally()
+def run_batch(batch: Batch, simulator: Simulator | None = None) -> Tally:
+    simulator, tally = simulator or _loaded(batch.folder), Tally()
     for seed in batch.seeds:
-        for record in stage.run(stage.worlds[batch.world].simulate(seed, batch.n)):
+        for record in simulator.run(simulator.worlds[batch.world].simulate(seed, batch.n)):
             tally.counts[record.id, outcome(record)] += 1
             tally.seeds.setdefault((record.id, outcome(record)), seed)
             tally.reasons.setdefault((record.id, outcome(record)), record.reason)
-    tally.files = {path for _, path in stage.readings}
+    tally.files = {path for _, path in simulator.readings}
     return tally
