@@ -1,6 +1,7 @@
 import json
 
 import pytest
+from hypothesis.internal.conjecture import providers
 
 from exante.audit import rehearsing
 
@@ -37,6 +38,12 @@ def gate(rule):
     return f'@gate\nScenario: G1 A gate\nGiven the table "t"\nThen it passes if {rule}\nAnd it fails otherwise\n'
 
 
+@pytest.fixture(autouse=True)
+def same_draws(monkeypatch):
+    """Hypothesis mixes in the constants of every local module, and so of whichever tests were collected."""
+    monkeypatch.setattr(providers, "_get_local_constants", providers.Constants)
+
+
 @pytest.fixture
 def searched(workspace, exante):
     def search(plan, world=None, *more):
@@ -52,7 +59,7 @@ def searched(workspace, exante):
 
 @pytest.mark.parametrize(("plan", "world"), [(CONTRACT, None), (LOADED, WORLD)], ids=["contract", "world"])
 def test_a_sound_plan_has_no_finding_and_each_example_gives_its_verdict_as_real_data(workspace, searched, plan, world):
-    found, printed = searched(plan + HYPOTHESIS + gate("count() >= 3"), world)
+    found, printed = searched(plan + HYPOTHESIS + gate("count() >= 9"), world)
     assert "FINDINGS\n  None." in printed
     examples = {(e["clause"], e["verdict"]): e["tables"]["t"] for e in found["examples"]}
     assert examples.keys() >= {("H1", "confirmed"), ("H1", "refuted"), ("G1", "passed"), ("G1", "failed")}
@@ -60,7 +67,7 @@ def test_a_sound_plan_has_no_finding_and_each_example_gives_its_verdict_as_real_
         workspace.write(
             "t.csv", "\n".join(",".join(v or "" for v in row) for row in [rows[0], *map(dict.values, rows)])
         )
-        alone = {"G0": CONTRACT, "H1": LOADED + HYPOTHESIS, "G1": LOADED + gate("count() >= 3")}[clause]
+        alone = {"G0": CONTRACT, "H1": LOADED + HYPOTHESIS, "G1": LOADED + gate("count() >= 9")}[clause]
         assert workspace.verdicts(alone)[clause] == verdict
 
 
@@ -135,7 +142,7 @@ def test_a_search_is_repeatable_and_writes_only_reports(workspace, searched):
     assert sorted(path.name for path in workspace.root.iterdir()) == ["features", "reports"]
 
 
-@pytest.mark.parametrize(("rule", "count"), [("max(score) >= min(score)", 1), ("count() >= 3", 0)])
+@pytest.mark.parametrize(("rule", "count"), [("max(score) >= min(score)", 1), ("count() >= 9", 0)])
 def test_a_freeze_warns_of_findings_and_records_them(workspace, exante, monkeypatch, rule, count):
     monkeypatch.setattr(rehearsing, "EXAMPLES", 30)
     workspace.plan(CONTRACT + gate(rule))

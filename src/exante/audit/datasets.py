@@ -138,10 +138,10 @@ class Datasets:
         can_repeat = bool(numbered) or not crossed
         # Arms of equal size, which gates often ask for, would seldom come about by chance.
         arms = [[{c.name: level} for level in c.values or self.labels.get(c.name, ())] for c in others if can_repeat]
-        choices = [*(levels for levels in arms if 1 < len(levels) <= _FEW_LEVELS), [{}]]
+        choices: list[list[dict[str, str]]] = [*(levels for levels in arms if 1 < len(levels) <= _FEW_LEVELS), [{}]]
         # Hypothesis favours its simplest choices, and so would seldom make all of these the larger one at once.
         random = Random(draw(st.integers(0, 2**64)))
-        balanced = random.choice([*choices, *choices[:-1]])
+        balanced = random.choice(choices + choices[:-1])
         for copies in self._copies(random, len(balanced), len(cells)) if can_repeat else [1]:
             for arm in balanced:
                 unit = [cell | {c.name: draw(self._value(c)) for c in others} | arm for cell in cells]

@@ -126,9 +126,11 @@ class _Searcher:
         if not reached:
             return [f"{name} could not be executed {tried}. Most often: {self.obstacles[name].most_common(1)[0][0]}"]
         found = []
-        if outline.clause.kind == "gate" and name not in self.assumed and not reached & _UNPASSED:
+        is_gate = outline.clause.kind == "gate" and name not in self.assumed
+        # A contract can always be broken, by a column that is not there.
+        if is_gate and not (reached & _UNPASSED or (outline.contracts and outline.can_fail)):
             found.append(f"The gate {name} could not be made to fail {tried}.")
-        elif outline.clause.kind == "gate" and name not in self.assumed and not reached & {"passed", "flagged"}:
+        elif is_gate and not reached & {"passed", "flagged"}:
             found.append(f"The gate {name} could not be made to pass {tried}.")
         elif lacking := [v for v in ("confirmed", "refuted") if v in wanted and v not in reached]:
             found.append(f"{name} was never {' or '.join(lacking)} {tried}.")
