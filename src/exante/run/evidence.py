@@ -9,6 +9,7 @@ import polars as pl
 
 from exante.digests import content_digest, exact_digest, is_pinned
 from exante.errors import DataError, DigestError, EvidenceMissingError, Place, counted, quoted
+from exante.freeze.contents import files_at
 from exante.plan.outline import DataFile
 from exante.plan.paths import columns_from, expand, is_pattern, is_there
 from exante.plan.study import Step
@@ -27,7 +28,7 @@ class Evidence:
     readings: dict[tuple[str, str], Reading] = field(default_factory=dict)
     """By table and path. Only simulated runs keep them, to share them."""
     keeps_readings: bool = False
-    _digests: dict[str, str] = field(default_factory=dict)
+    digests_read: dict[str, str] = field(default_factory=dict)
 
     def read(self, name: str, path: str, layout: Layout) -> Reading:
         if (name, path) in self.readings:
@@ -44,14 +45,14 @@ class Evidence:
         assert reading.digest
         if self.expected.get(file, reading.digest) != reading.digest:
             raise DataError(f"{file} changed while the study was running. Run it again.")
-        self._digests[file] = reading.digest
+        self.digests_read[file] = reading.digest
         return reading
 
     def _read_each(self, name: str, pattern: str, layout: Layout) -> Reading:
         files = expand(self.root, pattern)
         readings = [self._read_file(file, file, layout) for file in files]
         table, notes = stack(name, [_labelled(r.table, columns_from(pattern, r.table.name)) for r in readings])
-        found = f"{pattern} matches {counted(len(files), 'file')}: {quoted(files)}."
+        found = f"{pattern} matches {counted(len(files), 'file')}: {quoted(files, 4)}."
         notes = [found, *(note for reading in readings for note in reading.notes), *notes]
         return Reading(table, notes, [warning for reading in readings for warning in reading.warnings])
 
@@ -95,9 +96,9 @@ class Evidence:
     @cached_property
     def digests(self) -> dict[str, str | None]:
         """By file. A path that has no file is listed as it is written, with None."""
-        found = {path: expand(self.root, path) for path in self.files}
-        unread = (file for files in found.values() for file in files if file not in self._digests)
-        digests = self._digests | {file: content_digest((self.root / file).read_bytes()) for file in unread}
+        found = {path: files_at(self.root, path) for path in self.files}
+        unread = (file for files in found.values() for file in files if file not in self.digests_read)
+        digests = self.digests_read | {file: content_digest((self.root / file).read_bytes()) for file in unread}
         return {path: digests.get(path) for path in sorted([*digests, *(path for path in found if not found[path])])}
 
 

@@ -7,9 +7,11 @@ from exante.plan.vocabulary import STOCK, declaring_into
 with declaring_into(STOCK):
     for _section in (
         "data",
+        "texts",
         "shaping",
         "subsets",
         "exclusions",
+        "listing",
         "design",
         "results",
         "verdicts",

@@ -1,6 +1,8 @@
 """The functions of the language that work value by value. Each docstring is its entry in the reference."""
 
+import hashlib
 import inspect
+import re
 from collections.abc import Callable
 from typing import Any
 
@@ -197,6 +199,16 @@ def lower(x: Values) -> pl.Series:
 
 
 @function
+def sha256(x: Values) -> pl.Series:
+    """The SHA-256 of a text in UTF-8, to pin a wording or to tell equal texts cheaply.
+
+    Example: contains(sha256("abc"), "ba7816bf8f01cfea")
+    """
+    texts = x.labels()
+    return pl.Series([None if t is None else hashlib.sha256(t.encode()).hexdigest() for t in texts], dtype=pl.String)
+
+
+@function
 def length(x: Values) -> pl.Series:
     """The number of characters in a text, or of items in a list.
 
@@ -238,16 +250,36 @@ def extract(x: Values, pattern: Values) -> pl.Series:
 
     Example: extract("6.4s", "([0-9.]+)s") == 6.4
     """
-    if "(" not in "".join(pattern.labels().drop_nulls().head(1)):
+    if any("(" not in regex for regex in pattern.labels().drop_nulls().head(1)):
         raise PlanError('Put round brackets around the part to extract, as in "([0-9]+)".')
     return _search(x, pattern, lambda text, regex: text.str.extract(regex))
 
 
-def _search(x: Values, pattern: Values, build: Callable[[pl.Expr, pl.Expr], pl.Expr]) -> pl.Series:
-    # In quotes "\b" and "\1" are control characters, which no pattern means.
-    regex = pattern.labels().str.replace_many({"\b": r"\b"} | {chr(digit): rf"\{digit}" for digit in range(1, 7)})
+@function
+def occurrences(x: Values, pattern: Values) -> pl.Series:
+    """How often a regular expression matches, without overlap, exactly as in Python's `re`. It can look around.
+
+    Example: occurrences("It is 3.5 m. Really?!", r"[.!?]+(?=\\s|$)") == 2
+    """
+    # Polars' expressions cannot look around, and take other characters for whitespace than Python's do.
+    texts, patterns = x.labels(), _as_written(pattern)
     try:
-        return apply(build, x.labels(), regex)
+        compiled = {regex: re.compile(regex) for regex in patterns.drop_nulls().unique()}
+    except (re.error, OverflowError) as error:
+        raise PlanError(f"{pattern.name} is not a regular expression: {error}. Mend the pattern.") from None
+    pairs = apply(lambda text, regex: pl.struct(text=text, regex=regex), texts, patterns).struct.unnest().iter_rows()
+    counts = [None if text is None or regex is None else len(compiled[regex].findall(text)) for text, regex in pairs]
+    return pl.Series(counts, dtype=pl.Float64)
+
+
+def _as_written(pattern: Values) -> pl.Series:
+    # In quotes "\b" and "\1" are control characters, which no pattern means.
+    return pattern.labels().str.replace_many({"\b": r"\b"} | {chr(digit): rf"\{digit}" for digit in range(1, 7)})
+
+
+def _search(x: Values, pattern: Values, build: Callable[[pl.Expr, pl.Expr], pl.Expr]) -> pl.Series:
+    try:
+        return apply(build, x.labels(), _as_written(pattern))
     except pl.exceptions.ComputeError as error:
         cause = next((line for line in str(error).splitlines() if line.startswith("error:")), "").removeprefix(
             "error: "
