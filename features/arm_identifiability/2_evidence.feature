@@ -73,7 +73,7 @@ Feature: The stored run
     And it is kept as the table "pairs"
 
   @exclusion @source:5
-  Scenario: X1 A pair loses each cue that differs for a reason other than the arm
+  Scenario: X1 A pair loses each cue that damage or extraneous text could change
     A row is one cue of one pair.
 
     Given the table "pairs"
