@@ -11,6 +11,7 @@ from hypothesis import settings
 
 from exante.cli import main
 from exante.loading import load_plan, load_study
+from exante.plan.code import imported_files
 from exante.plan.workspace import StudyFolder
 from exante.run.study import run_study
 
@@ -159,7 +160,11 @@ def shipped(workspace):
     def copy(study):
         folder = StudyFolder(PROJECT, study)
         inputs = [f for part in ("fixtures", "specs") for f in (PROJECT / part / study).rglob("*") if f.is_file()]
-        for file in [PROJECT / "conftest.py", *folder.features, *(f for f in inputs if "external" not in f.parts)]:
+        named = [PROJECT / path for path in load_plan(folder).files if (PROJECT / path).is_file()]
+        code = imported_files(PROJECT, [PROJECT / "conftest.py", folder.steps, *folder.specs.glob("*.py")])
+        for file in (
+            f for f in (*code, *folder.features, *inputs, *named) if not {"external", "__pycache__"} & {*f.parts}
+        ):
             workspace.write(folder.relative(file), file.read_bytes())
         return workspace
 

@@ -23,6 +23,7 @@ def test_the_page_is_current():
 def test_the_example_runs(workspace, entry, request):
     for file in (DOCS / "examples").iterdir():
         workspace.write(file.name, file.read_bytes())
+    workspace.write("specs/study/worlds.feature", (DOCS / "examples" / "worlds.feature").read_bytes())
     tag, steps = re.fullmatch(r"(@\w+\n)?(.+)", entry.example, re.DOTALL).groups()
     if entry.section in ("Functions", "Aggregates"):
         tag, steps = "@gate\n", f"Then it passes if {steps}\nAnd it fails otherwise"

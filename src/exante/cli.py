@@ -233,10 +233,9 @@ def rehearse(study: str, **request: Any) -> int:
 
     (folder,) = _studies(study)
     found = rehearsing.rehearse(folder, rehearsing.Request(**request))
+    written = write_rehearsal(found, folder.reports)
     print("\n".join(rehearsed(found, min(shutil.get_terminal_size().columns, 100))))
-    print(
-        f"\n{folder.relative(folder.reports)}/ has the simulated {', '.join(write_rehearsal(found, folder.reports))}."
-    )
+    print(f"\n{folder.relative(folder.reports)}/ has the simulated {', '.join(written)}.")
     return 0
 
 

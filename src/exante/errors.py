@@ -63,8 +63,13 @@ class EvidenceMissingError(ExanteError):
 def quoted(words: Iterable[object], most: int = 12) -> str:
     """List words in quotes, cut short where there are many or they are long."""
     texts = [str(word) for word in words]
-    shown = ", ".join(f'"{text if len(text) <= 70 else text[:67] + "..."}"' for text in texts[:most])
+    shown = ", ".join(f'"{text if len(text) <= 70 else _shortened(text)}"' for text in texts[:most])
     return shown + (f" and {len(texts) - most} more" if len(texts) > most else "")
+
+
+def _shortened(text: str) -> str:
+    """A path is told from others by its end."""
+    return f"...{text[-67:]}" if "/" in text and " " not in text else f"{text[:67]}..."
 
 
 def nearest(word: str, choices: Iterable[str], cutoff: float = 0.6) -> str | None:

@@ -26,6 +26,7 @@ def pytest_addoption(parser: pytest.Parser) -> None:
     group.addoption("--exante-live", action="store_true", help="let the one selected study call models")
     group.addoption("--exante-concurrency", type=int, metavar="N", help="the most calls at once (default: 4)")
     group.addoption("--exante-rate", type=float, metavar="N", help="the most calls in a minute, to each model")
+    group.addoption("--exante-without", default="", metavar="NAMES", help="go on without these optional models")
     group.addoption("--exante-new-version", action="store_true", help="resume a collection under another exante")
 
 

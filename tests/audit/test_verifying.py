@@ -151,6 +151,7 @@ def test_draws_that_were_made_by_classes_of_clusters_are_verified(verify, monkey
         (lambda r: r["clauses"].insert(0, r["clauses"][1] | {"verdict": "confirmed"}), 'clauses is ["H1", "G1", "H1"'),
         (lambda r: r["freeze"].update(state="intact"), 'freeze.state is "intact", and the evidence gives "draft"'),
         (lambda r: r.update(evidence="collected"), 'evidence is "collected"'),
+        (lambda r: r.update(plan_digest="0"), "is the record of another plan"),
         (lambda r: r.pop("clauses"), "is not a record as exante writes it at clauses"),
         (lambda r: (r.update(versions={}), r["clauses"][1].update(verdict="confirmed")), 'H1.verdict is "confirmed"'),
         (

@@ -52,6 +52,8 @@ class Rehearser:
     simulator: Simulator
     mapper: Mapper
     seed: int
+    only: str | None = None
+    """The one clause to tally."""
     real_files: set[str] = field(default_factory=set)
     firsts: list[tuple[int, int | None, int]] = field(default_factory=list)
     """The world, size and seed of each run that was the first at its size to have some verdict."""
@@ -59,7 +61,8 @@ class Rehearser:
     def point(self, world: int, n: int | None, runs: int) -> Point:
         plan, seeds = self.simulator.worlds[world], range(self.seed * _SEEDS_APART, self.seed * _SEEDS_APART + runs)
         batches = [
-            Batch(self.simulator.study.folder, world, n, seeds[at : at + _BATCH]) for at in range(0, runs, _BATCH)
+            Batch(self.simulator.study.folder, world, n, seeds[at : at + _BATCH], self.only)
+            for at in range(0, runs, _BATCH)
         ]
         tally, title = Tally(), f"Simulating {plan.name[:30]!r}" + (f", n = {n:,}" if n else "")
         with tqdm(desc=title, total=runs, unit="run", leave=False, disable=None) as progress:

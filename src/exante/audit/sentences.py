@@ -1,7 +1,7 @@
 """Worlds"""
 
 import re
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from itertools import zip_longest
 from typing import Annotated
 
@@ -19,6 +19,7 @@ from exante.plan.study import Grid
 from exante.plan.vocabulary import given
 from exante.run.clause import RunningClause
 from exante.stats.result import Numbers
+from exante.tables.joining import cross
 from exante.tables.table import Table
 
 Chance = Annotated[float, Ge(0), Le(1)]
@@ -119,12 +120,6 @@ def start_table(world: World, name: str, size: str, column: str) -> None:
     world.table = Table(name, pl.int_range(1, _size(world, size) + 1, eager=True).to_frame(column))
 
 
-def _cross(world: World, levels: pl.DataFrame) -> None:
-    if taken := [name for name in levels.columns if world.table.find(name)]:
-        raise PlanError(f"The table already has {quoted(taken)}. Use another name.")
-    world.table = world.table.reshaped(world.table.frame.join(levels, how="cross", maintain_order="left_right"))
-
-
 def _outline_levels(outline: Outline, table: Grid | None) -> None:
     _require_table(outline)
     if not table or len(table) < 2 or not all(table[0]) or len(set(table[0])) < len(table[0]):
@@ -144,7 +139,8 @@ def cross_levels(world: World, table: Grid | None) -> None:
           | control | 0.4  |
     """
     assert table
-    _cross(world, pl.DataFrame([[cell or None for cell in row] for row in table[1:]], table[0], orient="row"))
+    levels = pl.DataFrame([[cell or None for cell in row] for row in table[1:]], table[0], orient="row")
+    world.table = cross(world.table, levels)
 
 
 def _outline_repeats(outline: Outline, size: str) -> None:
@@ -161,20 +157,7 @@ def repeat_rows(world: World, size: str, column: str) -> None:
         Given the table "t" has 4 rows, numbered in "school"
         And each row is repeated 20 times, numbered in "pupil"
     """
-    _cross(world, pl.int_range(1, _size(world, size) + 1, eager=True).to_frame(column))
-
-
-@given("the rows are numbered in {column:Name}")
-@outlined_by(_require_table)
-def number_rows(world: World, column: str) -> None:
-    """Give every row its own id, as where nobody is in two arms.
-
-    Example:
-        Given the table "t" has 4 rows, numbered in "school"
-        And each row is repeated 20 times, numbered in "pupil"
-        And the rows are numbered in "pupil"
-    """
-    world.add_column(column, pl.int_range(1, world.table.frame.height + 1, eager=True))
+    world.table = cross(world.table, pl.int_range(1, _size(world, size) + 1, eager=True).to_frame(column))
 
 
 @given("ratings of one {columns:Columns} have an agreement of {strength:Expression}")
@@ -324,12 +307,19 @@ def refuse_unused_correlation(outline: Outline) -> None:
             raise PlanError(f"No drawn column takes up this correlation or agreement. {remedy}", this.step.place)
 
 
-@given("the table {name:Name} is collected")
-@outlined_by(lambda outline, name: outline.derive_table(name))
-def start_answers(world: World, name: str) -> None:
+def _outline_answers(outline: Outline, names: list[str]) -> None:
+    for name in names:
+        outline.derive_table(name)
+
+
+@given("the tables {names:Columns} are collected")
+@given("the table {names:Columns} is collected")
+@outlined_by(_outline_answers)
+def start_answers(world: World, names: list[str]) -> None:
     """Start a collection's table, with a row for each of the plan's units. The steps after it draw the `response`.
 
-    They are executed when the plan comes to that collection. Until they say otherwise `status` is ok, and `cost` 0.
+    They are executed when the plan comes to each such collection.
+    Until they say otherwise `status` is ok, and `cost` 0.
 
     Example:
         Given the table "answers" is collected
@@ -338,4 +328,4 @@ def start_answers(world: World, name: str) -> None:
           | no  | 0.3 |
     """
     assert world.units
-    world.table = replace(world.units, name=name)
+    world.table = world.units

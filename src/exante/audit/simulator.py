@@ -34,10 +34,11 @@ class Simulator:
             )
         return Simulator(study, worlds)
 
-    def run(self, simulation: Simulation) -> list[ClauseRecord]:
+    def run(self, simulation: Simulation, only: str | None = None) -> list[ClauseRecord]:
+        """Each clause's record, or that of `only` one, so that those after it are not executed."""
         simulation.readings = self.readings
         run = StudyRun(self.study, simulation=simulation)
-        return [run.verdict_of(clause_id) for clause_id in run.plan.outlines]
+        return [run.verdict_of(clause_id) for clause_id in ([only] if only else run.plan.outlines)]
 
 
 def outcome(record: ClauseRecord) -> str:
@@ -52,6 +53,7 @@ class Batch(NamedTuple):
     world: int
     n: int | None
     seeds: range
+    only: str | None = None
 
 
 @dataclass
@@ -75,7 +77,7 @@ _loaded = cache(Simulator.of)
 def run_batch(batch: Batch, simulator: Simulator | None = None) -> Tally:
     simulator, tally = simulator or _loaded(batch.folder), Tally()
     for seed in batch.seeds:
-        for record in simulator.run(simulator.worlds[batch.world].simulate(seed, batch.n)):
+        for record in simulator.run(simulator.worlds[batch.world].simulate(seed, batch.n), batch.only):
             tally.counts[record.id, outcome(record)] += 1
             tally.seeds.setdefault((record.id, outcome(record)), seed)
             tally.reasons.setdefault((record.id, outcome(record)), record.reason)

@@ -22,6 +22,8 @@ from exante.run.simulation import Simulation
 from exante.run.store import Store
 from exante.tables.table import WEIGHT, Table
 
+_COLLECTED = ('" is collected', '" are collected')
+
 
 @cache
 def world_vocabulary() -> Vocabulary:
@@ -58,7 +60,8 @@ class WorldPlan:
         def execute(outline: Outline, units: Table | None = None) -> None:
             from exante.audit.sentences import World
 
-            random = np.random.default_rng([seed, zlib.crc32(outline.clause.id.encode())])
+            part = outline.clause.id + (units.name if units else "")
+            random = np.random.default_rng([seed, zlib.crc32(part.encode())])
             world = World(self.plan, outline, store, {}, blank_record(outline), n=size, random=random, units=units)
             try:
                 world.run_steps()
@@ -77,7 +80,7 @@ class WorldPlan:
         def answers(name: str, units: Table) -> Table | None:
             if name not in self.collected:
                 return None
-            execute(self.collected[name], units)
+            execute(self.collected[name], replace(units, name=name))
             simulation.tables |= {other: given(other) for other in store.tables if other not in simulation.tables}
             return simulation.tables[name]
 
@@ -112,7 +115,7 @@ def load_worlds(plan: Plan) -> tuple[list[WorldPlan], list[ExanteError]]:
         return [], [error]
     worlds, problems = [], reader.problems
     for whole in reader.clauses.values():
-        starts = [0, *(i for i, step in enumerate(whole.steps) if i and step.text.endswith('" is collected')), None]
+        starts = [0, *(i for i, step in enumerate(whole.steps) if i and step.text.endswith(_COLLECTED)), None]
         parts = tuple(
             replace(whole, id=f"part {i}", steps=whole.steps[a:b]) for i, (a, b) in enumerate(pairwise(starts))
         )
@@ -143,10 +146,11 @@ def _world(world: Plan, study: Plan) -> WorldPlan:
     stages = [stage.table for outline in study.outlines.values() for stage in outline.stages]
     for function, field, known, noun in (
         (sentences.assume_gate, "gate", gates, "has no gate"),
-        (sentences.start_answers, "name", stages, "collects no table"),
+        (sentences.start_answers, "names", stages, "collects no table"),
     ):
         for bound, _ in stated(function):
-            if (name := bound.named[field]) not in known:
+            named = bound.named[field]
+            for name in (name for name in ([named] if isinstance(named, str) else named) if name not in known):
                 raise PlanError(f'The plan {noun} "{name}". {suggest(name, known)}', bound.step.place)
     made, taken = ({name for outline in plan.outlines.values() for name in outline.tables} for plan in (world, study))
     if not made & taken and not any(outline.opaque for outline in (*outlines, *study.outlines.values())):
@@ -158,5 +162,5 @@ def _world(world: Plan, study: Plan) -> WorldPlan:
         world,
         sizes[-1] if sizes else None,
         {bound.named["gate"]: bound.named["always"] for bound, _ in stated(sentences.assume_gate)},
-        {bound.named["name"]: outline for bound, outline in stated(sentences.start_answers)},
+        {name: outline for bound, outline in stated(sentences.start_answers) for name in bound.named["names"]},
     )

@@ -4,7 +4,19 @@ from collections import Counter
 from collections.abc import Collection
 from dataclasses import dataclass, field
 
-from exante.collect.entries import FORMAT, Approval, Entry, Failure, Health, Reserve, Result, Settled, Start, Stop
+from exante.collect.entries import (
+    FORMAT,
+    UNAVAILABLE,
+    Approval,
+    Entry,
+    Failure,
+    Health,
+    Reserve,
+    Result,
+    Settled,
+    Start,
+    Stop,
+)
 from exante.errors import CannotTellError
 
 _DOLLAR = 10**12
@@ -129,6 +141,8 @@ class Account:
             case Reserve():
                 self.reserved[entry.n] = entry.worst
                 self.unanswered.add(entry.n)
+            case Failure() if entry.status == UNAVAILABLE:
+                self._finish(entry.key, offset)
             case Failure():
                 self.failures += entry.standing != "outage"
                 self.streaks[entry.asked] += 1

@@ -2,15 +2,16 @@
 
 from collections.abc import Callable
 from contextlib import nullcontext
+from dataclasses import replace
 from itertools import islice
 from typing import Any
 
 import polars as pl
 
-from exante.collect.entries import Attempt, Entry, Failure, Result
+from exante.collect.entries import UNAVAILABLE, Attempt, Entry, Failure, Result
 from exante.collect.ledger import Ledger
 from exante.collect.parsing import parse
-from exante.collect.replies import Fault, Reply
+from exante.collect.replies import TOO_LONG, Fault, Reply
 from exante.collect.units import Unit, Units
 from exante.tables.reading import tidy
 from exante.tables.table import Table
@@ -18,6 +19,7 @@ from exante.tables.table import Table
 MEASURED = {"cost": pl.Float64, "input_tokens": pl.Int64, "output_tokens": pl.Int64, "seconds": pl.Float64}
 _TOLD = ("finish_reason", "answered_by", "digest", "fingerprint", "route")
 _COLUMNS = {"response": pl.String, "status": pl.String, **MEASURED, **dict.fromkeys((*_TOLD, "error"), pl.String)}
+_STATUSES = ("ok", "truncated", "filtered", "empty", TOO_LONG, UNAVAILABLE, "failed")
 _BATCH = 2000
 _ROW = "\0unit"
 
@@ -57,4 +59,9 @@ def _table(units: Units, columns: Callable[[Unit], dict[str, Any]]) -> tuple[Tab
     taken = [old for name in new.columns if (old := table.find(name))]
     for name in taken:
         table = table.renamed(name, f"{table.name}.{name}")
-    return table.reshaped(table.frame[frame[_ROW]].hstack(new)), taken
+    return with_statuses(table.reshaped(table.frame[frame[_ROW]].hstack(new))), taken
+
+
+def with_statuses(table: Table) -> Table:
+    """A plan that asks for a status that no call had has made no slip."""
+    return replace(table, allowed={**table.allowed, "status": _STATUSES})

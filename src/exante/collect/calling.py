@@ -1,7 +1,7 @@
 """One call from start to end: retries, fallback routes, and the health of the servers."""
 
 import random
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -158,10 +158,14 @@ class Caller:
             f"its digest is {digest[:12]}, and not {pinned[:12]}" if digest and not digest.startswith(pinned) else None
         )
 
-    def check_health(self) -> None:
-        """Check every route. A fallback stands in for one that is down, but not for a wrong key or wrong weights."""
-        faults, refused = {}, []
-        for route in self.stage.models:
+    def check_health(self, spared: Collection[str], pending: Collection[str]) -> dict[str, str]:
+        """Check every route. A fallback stands in for one that is down, but not for a wrong key or wrong weights.
+
+        Gives those of the `spared` models that cannot be asked, each with why. `pending` are those with units left.
+        """
+        faults, refused, absent = {}, [], {}
+        routes = [m for m in self.stage.models if not m.optional or m.name in pending]
+        for route in routes:
             digest, fault = self.prober.listed(route)
             if change := self._changed(route, digest):
                 fault = Fault("account", change)
@@ -173,10 +177,20 @@ class Caller:
                 refused += [route] if fault.blame == "account" else []
         self.down = set(faults)
         self.supervisor.try_rules()
-        for model in self.stage.models:
-            is_down = not model.fallback_for and all(route.name in faults for route in self.stage.routes(model))
-            if is_down or model in refused:
-                self.supervisor.stop(self._refused(model, faults[model.name]))
+        answered = {name for name, _ in self.supervisor.account.answered_by}
+        for model in routes:
+            names = {route.name for route in self.stage.routes(model)}
+            is_down = not model.fallback_for and names <= faults.keys()
+            # One that has answered is never dropped, for that could be done because of what it said.
+            can_spare = is_down and model.optional and not names & answered
+            if can_spare and model.name in spared:
+                absent[model.name] = faults[model.name]
+            elif is_down or model in refused:
+                way_on = f". To go on without it for good, add: --exante-without {model.name}" if can_spare else ""
+                self.supervisor.stop(self._refused(model, faults[model.name]) + way_on)
+        if wrong := sorted(set(spared) & set(pending) - absent.keys()):
+            self.supervisor.stop(f"{wrong[0]} can be asked, or has answered before. Take it out of --exante-without")
+        return absent
 
     def _probed(self, route: Model) -> Fault | None:
         if self.stage.probe is None or route.helper:

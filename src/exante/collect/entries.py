@@ -6,6 +6,8 @@ from typing import Any, Literal
 from pydantic import BaseModel, ConfigDict
 
 FORMAT = 1
+UNAVAILABLE = "unavailable"
+"""The status of each unit of an optional model that the study went on without."""
 
 
 def now() -> str:

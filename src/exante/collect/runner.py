@@ -2,12 +2,12 @@
 
 import signal
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass, field
 
 from exante.collect.calling import Caller, chat
-from exante.collect.entries import Attempt, Result, Start, Stop, now
+from exante.collect.entries import UNAVAILABLE, Attempt, Failure, Result, Start, Stop, now
 from exante.collect.episodes import Instrument, run_episode
 from exante.collect.ledger import Ledger
 from exante.collect.probing import Prober
@@ -31,6 +31,8 @@ class Runner:
     rules: StoppingRules
     start: Start
     calls_a_minute: float | None
+    spared: Collection[str]
+    """The optional models to go on without, if they cannot be asked."""
     watch: Callable[[], str | None]
     """Says what has changed of the frozen files, if anything has."""
     explain: Callable[[BaseException], ExanteError]
@@ -84,7 +86,7 @@ class Runner:
         self._done = total - sum(1 for _ in self.pending())
         queue, left = self.pending(), total - self._done
         with closing(Progress(self.stream, self.start.table, total, self._done, self.ledger.account)) as progress:
-            self._in_threads(supervisor, progress, 1, caller.check_health)
+            self._in_threads(supervisor, progress, 1, lambda: self._check_health(caller))
             for name in sorted(caller.down) if supervisor.halt is None else ():
                 progress.say(f"{name} failed its health check, so this run does without it.")
             self._in_threads(supervisor, progress, min(self.start.concurrency, left), lambda: self._work(caller, queue))
@@ -93,6 +95,15 @@ class Runner:
             )
         if self._done < total:
             supervisor.stop("Some calls met an outage or a rate limit, and are still to be made")
+
+    def _check_health(self, caller: Caller) -> None:
+        absent = caller.check_health(self.spared, {unit.cell.model.name for unit in self.pending()})
+        for unit in self.pending() if absent and caller.supervisor.halt is None else ():
+            if (name := unit.cell.model.name) in absent:
+                caller.supervisor.write(
+                    Failure(key=unit.key, asked=name, reason=absent[name], status=UNAVAILABLE, cost=0)
+                )
+                self._done += 1
 
     def _work(self, caller: Caller, queue: Iterator[Unit]) -> None:
         supervisor, units = caller.supervisor, self.units

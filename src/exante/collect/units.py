@@ -1,9 +1,10 @@
 """The units of a stage: each row, for each model, prompt and repeat."""
 
+import itertools
 import json
 from collections import Counter
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from hashlib import sha256
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -11,7 +12,7 @@ from typing import Any, NamedTuple
 import polars as pl
 
 from exante.collect.replies import Message
-from exante.errors import DataError, PlanError
+from exante.errors import DataError, PlanError, quoted
 from exante.limits import UNITS, refuse_past
 from exante.plan.models import Model, Stage, Variant
 from exante.plan.prompts import Prompt
@@ -45,25 +46,26 @@ class Unit(NamedTuple):
 class Units:
     def __init__(self, root: Path, stage: Stage, table: Table, episode: object = None) -> None:
         """`episode` identifies an episode, which sees the whole row."""
-        self.stage, self.table, self._rows = stage, table, table.frame.select(table.columns)
+        self.table, self._rows, self._rows_of = table, table.frame.select(table.columns), _rows_by_model(stage, table)
+        idle = {model.name for model in stage.subjects} - self._rows_of.keys()
+        self.stage = stage = replace(
+            stage, models=tuple(m for m in stage.models if not {m.name, m.fallback_for} & idle)
+        )
         if WEIGHT in table.frame:
             raise PlanError('A model answers a row once, so it cannot count several times. Use the option "repeats".')
-        size = table.frame.height * len(stage.subjects) * len(stage.variants) * stage.repeats
-        refuse_past(UNITS, size, "The units", "Draw fewer rows.")
+        refuse_past(UNITS, len(self), "The units", "Draw fewer rows.")
         self._columns: dict[str, str] = {}
         self.cells: list[Cell] = []
         for variant in stage.variants:
             prompts = {role: Prompt(root, path) for role, path in variant.paths.items()}
             names = sorted({name for prompt in prompts.values() for name in prompt.names})
             self._columns |= {name: self._column(name, prompts) for name in names if name != "row" or table.find(name)}
-            if episode is None and not set(names) <= set(
-                self._columns
-            ):  # Only filling it in shows what it uses of `row`.
-                row_keys = _numbered(self._filled_in(prompts, row) for row in range(self._rows.height))
+            # Only filling a prompt in shows what it uses of `row`.
+            if episode is None and not set(names) <= set(self._columns):
+                asks: Iterable[object] = (self._filled_in(prompts, row) for row in range(self._rows.height))
             else:
-                row_keys = _numbered(
-                    self._values(sorted(table.columns) if episode else [self._columns[n] for n in names])
-                )
+                asks = self._values(sorted(table.columns) if episode else [self._columns[n] for n in names])
+            row_keys = _numbered(asks, table.values(stage.column).labels() if stage.column else itertools.repeat(None))
             asked = [stage.table, variant.name, {role: prompt.source for role, prompt in prompts.items()}, episode]
             self.cells += [
                 Cell(short_digest([*asked, model.settings, repeat], 12), model, variant, repeat, prompts, row_keys)
@@ -83,13 +85,13 @@ class Units:
         return rows if columns else [()] * self._rows.height
 
     def __len__(self) -> int:
-        return len(self.cells) * self._rows.height
+        return sum(map(len, self._rows_of.values())) * len(self.stage.variants) * self.stage.repeats
 
     def __iter__(self) -> Iterator[Unit]:
         """One model after another, so that a local server loads each once. A row's variants are neighbours in time."""
         for model in self.stage.subjects:
             cells = [cell for cell in self.cells if cell.model is model]
-            for row in range(self._rows.height):
+            for row in self._rows_of[model.name]:
                 for cell in cells:
                     yield Unit(f"{cell.key}-{cell.row_keys[row]}", row, cell)
 
@@ -117,13 +119,22 @@ class Units:
         return {"table": self.stage.table, "row": unit.row + 1} | self.label(unit)
 
 
-def _numbered(rows: Iterable[object]) -> list[str]:
-    """A key for each. Rows that are alike are numbered, and each is asked."""
-    times: Counter[str] = Counter()
+def _rows_by_model(stage: Stage, table: Table) -> dict[str, Sequence[int]]:
+    names = [model.name for model in stage.subjects]
+    if stage.column is None:
+        return dict.fromkeys(names, range(table.frame.height))
+    labels = table.keys([stage.column], "names its model").to_series()
+    table.values(stage.column).refuse(~labels.is_in(names), f"which is none of the models {quoted(names)}. Correct it.")
+    return {name: rows for name in names if (rows := (labels == name).arg_true().to_list())}
+
+
+def _numbered(rows: Iterable[object], models: Iterable[str | None]) -> list[str]:
+    """A key for each. A model's rows that are alike are numbered, and each is asked."""
+    times: Counter[tuple[str, str | None]] = Counter()
     keys = []
-    for key in map(short_digest, rows):
-        times[key] += 1
-        keys.append(key if times[key] == 1 else f"{key}x{times[key]}")
+    for key, model in zip(map(short_digest, rows), models, strict=False):
+        times[key, model] += 1
+        keys.append(key if times[key, model] == 1 else f"{key}x{times[key, model]}")
     return keys
 
 

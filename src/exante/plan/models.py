@@ -36,6 +36,7 @@ class Model:
     pinned: bool = True
     fallback_for: str | None = None
     helper: bool = False
+    optional: bool = False
 
     @property
     def prices(self) -> tuple[float, float] | None:
@@ -83,6 +84,8 @@ class Stage:
     variants: tuple[Variant, ...] = field(default=(Variant(),))
     probe: str | None = None
     """What each model must answer before the stage starts."""
+    column: str | None = None
+    """The one that names each row's model. Without it every model answers every row."""
     repeats: int = 1
     retries: int = 3
     timeout: float = 300
@@ -91,7 +94,7 @@ class Stage:
 
     @property
     def subjects(self) -> list[Model]:
-        """The models that answer every row."""
+        """The models that answer the rows."""
         return [model for model in self.models if not (model.helper or model.fallback_for)]
 
     @property
@@ -130,6 +133,8 @@ def _check(model: Model, models: list[Model]) -> None:
     if model.fallback_for and model.fallback_for not in primaries:
         cause = f'{model.name} is a fallback for "{model.fallback_for}", which is no model or is a fallback itself.'
         raise PlanError(f"{cause} {suggest(model.fallback_for, primaries)}")
+    if model.optional and (model.helper or model.fallback_for):
+        raise PlanError(f'Only a model that answers rows can be "optional". Leave that empty for {model.name}.')
     if (model.input_price is None) != (model.output_price is None):
         raise PlanError(f'{model.name} has only one price. Give both "input price" and "output price", or neither.')
     if model.max_tokens and model.max_completion_tokens:

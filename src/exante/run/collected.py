@@ -14,6 +14,8 @@ if TYPE_CHECKING:
     from exante.collect.account import Account
     from exante.run.collecting import Collector
 
+_UNANSWERED = ("failed", "prompt too long", "unavailable")
+
 
 def model_records(name: str, answers: Table) -> list[ModelRecord]:
     frame = answers.frame
@@ -39,7 +41,7 @@ def model_records(name: str, answers: Table) -> list[ModelRecord]:
 def doubts_about(models: list[ModelRecord], account: "Account", table: str, units: int | None) -> Iterator[str]:
     """What a reader should weigh before trusting a finished table. `units` is None for a pilot, which may be redone."""
     for model in models:
-        if unanswered := sum(n for status, n in model.statuses.items() if status in ("failed", "prompt too long")):
+        if unanswered := sum(n for status, n in model.statuses.items() if status in _UNANSWERED):
             yield f"{model.name} gave no answer for {unanswered:,} of {counted(model.units, 'unit')}."
         if others := sum(n for route, n in model.routes.items() if route != model.name):
             yield f"A fallback answered for {model.name} in {others:,} of {counted(model.units, 'unit')}."

@@ -105,6 +105,9 @@ class Collector:
     def _prepare(self, clause: "RunningClause", live: Live) -> None:
         """Refuse to go on under another exante. Pin the rows, so that editing one cannot get it asked again."""
         registration, this = self.study.registration, version("pytest-exante")
+        models = (m for outline in self.study.plan.outlines.values() for s in outline.stages for m in s.models)
+        if wrong := sorted(set(live.without) - {model.name for model in models if model.optional}):
+            raise ExanteError(f'--exante-without: the plan has no model "{wrong[0]}" that it marks as optional.')
         before = self.account.runs[-1].start.exante if self.account.runs and registration else this
         if before != this and not live.new_version:
             raise ExanteError(
@@ -133,7 +136,9 @@ class Collector:
         def explain(error: BaseException) -> ExanteError:
             return error if isinstance(error, ExanteError) else explain_crash(error, folder)
 
-        return Runner(self.ledger, units, clause.episode, self.rules, start, live.rate, watch, explain, stream)
+        return Runner(
+            self.ledger, units, clause.episode, self.rules, start, live.rate, live.without, watch, explain, stream
+        )
 
     def _how_far(self, units: Units, left: int) -> str:
         return f"{len(units) - left:,} of {counted(len(units), 'unit')} are in the ledger."

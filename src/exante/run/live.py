@@ -20,3 +20,5 @@ class Live:
     """Whether a collection may resume under another version of exante."""
     console: Callable[[], AbstractContextManager[TextIO]] = lambda: nullcontext(sys.stderr)
     """Opens the stream that progress goes to."""
+    without: tuple[str, ...] = ()
+    """The optional models to go on without, if they cannot be asked."""

@@ -11,7 +11,7 @@ from exante.run.simulation import Simulation
 
 
 def simulate_collection(clause: RunningClause, stage: Stage, simulation: Simulation) -> None:
-    from exante.collect.answers import unanswered
+    from exante.collect.answers import unanswered, with_statuses
     from exante.collect.units import Units
 
     units = Units(clause.root, stage, clause.table)
@@ -26,7 +26,7 @@ def simulate_collection(clause: RunningClause, stage: Stage, simulation: Simulat
     simulation.counters["spend"] += float(table.values("cost").numbers().sum()) if table.find("cost") else 0
     failed = table.values("status").labels() == "failed" if table.find("status") else pl.Series([False])
     simulation.counters["failures"] += float(failed.sum())
-    clause.keep(stage.table, table)
+    clause.keep(stage.table, with_statuses(table))
 
 
 def is_simulated(outline: Outline, simulation: Simulation) -> bool:
@@ -49,7 +49,8 @@ def refuse_a_look(hypothesis: Outline, simulation: Simulation) -> None:
 def assume(clause: RunningClause, simulation: Simulation) -> None:
     """What no world can answer is assumed, unless the part that it can answer has already gone wrong."""
     record, outline = clause.record, clause.outline
-    pins = [bound for bound in outline.steps if bound.named.get("sha256") and not bound.step.in_background]
+    pinning = {file.place for file in outline.files if file.sha256}
+    pins = [bound for bound in outline.steps if bound.step.place in pinning and not bound.step.in_background]
     if record.kind == "stopping" and record.verdict in ("held", "undecided"):
         record.verdict, record.reason = "assumed", "No world can tell of prices, outages or time."
     elif record.kind != "gate" or record.blocked_by:
@@ -60,6 +61,6 @@ def assume(clause: RunningClause, simulation: Simulation) -> None:
         record.verdict, record.reason = "assumed", "No world can give a sign-off."
     elif pins and (
         record.verdict == "not run"
-        or (record.verdict == "passed" and any(b.named["name"] in simulation.given for b in pins))
+        or (record.verdict == "passed" and any(b.named.get("name") in simulation.given for b in pins))
     ):
         record.verdict, record.reason = "assumed", "No world can match a digest."

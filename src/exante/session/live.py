@@ -30,4 +30,5 @@ def live_from(config: pytest.Config) -> Live | None:
         with capture.global_and_fixture_disabled() if capture else nullcontext():
             yield sys.stderr
 
-    return Live(concurrency or Live.concurrency, rate, config.getoption("exante_new_version"), console)
+    without = tuple(filter(None, map(str.strip, config.getoption("exante_without").split(","))))
+    return Live(concurrency or Live.concurrency, rate, config.getoption("exante_new_version"), console, without)

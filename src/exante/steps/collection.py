@@ -26,7 +26,7 @@ def name_models(clause: RunningClause, table: Grid | None) -> None:
     """The models to ask, one to a row. Each needs a `name`, a `model` and an `api` (openai or ollama).
 
     The other columns are `temperature`, `top p`, `seed`, `max tokens`, `max completion tokens`, `context`, `think`,
-    `extra`, `input price`, `output price`, `digest`, `pinned`, `fallback for` and `helper`.
+    `extra`, `input price`, `output price`, `digest`, `pinned`, `fallback for`, `helper` and `optional`.
 
     Example:
         @collection
@@ -147,11 +147,13 @@ def _outline_stage(outline: Outline, name: str) -> None:
     outline.derive_table(name)
 
 
+@when("the model in {column:Name} answers each row, into the table {name:Name}")
 @when("every model answers every row, into the table {name:Name}")
 @outlined_by(_outline_stage)
 def collect_answers(
     clause: RunningClause,
     name: str,
+    column: str | None = None,
     *,
     repeats: Annotated[int, Ge(1), Le(10_000)] = Stage.repeats,
     retries: Annotated[int, Ge(0), Le(20)] = Stage.retries,
@@ -163,6 +165,8 @@ def collect_answers(
 
     The table has the row's columns, and `model`, `response`, `status`, `cost` and more. A call that failed for good is
     a row too. `timeout` is the seconds for one attempt. `max calls` and `time limit` bound an instrument's episode.
+
+    Where a column names each row's model, one that no row names is never asked, nor needed on its server.
 
     Example:
         @collection

@@ -5,6 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Callable
 from typing import Annotated, Literal
+from urllib.parse import quote
 
 from annotated_types import Ge
 
@@ -20,7 +21,7 @@ from exante.tables.keys import refuse_duplicates
 from exante.tables.lists import one_row_per_item
 from exante.tables.reading import Layout, Reading, check_options
 from exante.tables.stacking import stack
-from exante.tables.table import WEIGHT, Table
+from exante.tables.table import SOURCE, WEIGHT, Table
 
 
 def _outline_file(outline: Outline, name: str, path: str, url: str | None = None, sha256: str | None = None) -> None:
@@ -29,12 +30,19 @@ def _outline_file(outline: Outline, name: str, path: str, url: str | None = None
     path = outline.steps[-1].named["path"] = posixpath.normpath(path)
     check_options(path, outline.steps[-1].named)
     if is_pattern(path) and (url, sha256) != (None, None):
-        raise PlanError('"url" and "sha256" pin one file, and this path can match several. Load each as its own table.')
+        raise PlanError(
+            '"url" and "sha256" pin one file, and this path can match several. Before this step, list them under: '
+            'the files in "FOLDER" are pinned'
+        )
+    outline.define_table(name)
+    _define_file(outline, path, url, sha256)
+
+
+def _define_file(outline: Outline, path: str, url: str | None, sha256: str | None) -> None:
     if sha256 is not None and not re.fullmatch("[0-9a-fA-F]{64}", sha256):
         raise PlanError("A sha256 is 64 hexadecimal digits. Paste the whole digest, as sha256sum prints it.")
     if url is not None and not (sha256 and url.startswith(("https://", "http://"))):
         raise PlanError('A url starts with https://, and needs the option "sha256" to pin what it gives.')
-    outline.define_table(name)
     outline.define_file(DataFile(path, url, sha256 and sha256.lower(), outline.step.place))
     if sha256 and not outline.step.in_background:
         outline.can_fail = True
@@ -89,6 +97,55 @@ def _load(clause: RunningClause, name: str, read: Callable[[], Reading]) -> None
             f'gave it. To keep them, write only: the table "{name}"'
         )
     clause.table = stored
+
+
+def _pins(folder: str, table: Grid | None) -> dict[str, tuple[str, str]]:
+    """By path, each file's name and digest."""
+    if not table or len(table) < 2 or [heading.casefold() for heading in table[0]] != ["file", "sha256"]:
+        raise PlanError("Put a table under this step, with a row for each file: | file | sha256 |")
+    pins = {posixpath.normpath(f"{folder}/{name}"): (name, sha256) for name, sha256 in table[1:]}
+    if len(pins) < len(table) - 1 or any(map(is_pattern, pins)):
+        raise PlanError("Name each file once, and in full.")
+    return pins
+
+
+def _outline_pins(outline: Outline, folder: str, table: Grid | None, url: str | None = None) -> None:
+    for path, (name, sha256) in _pins(folder, table).items():
+        check_path(path)
+        _define_file(outline, path, url and f"{url.rstrip('/')}/{quote(name)}", sha256)
+
+
+@given("the files in {folder:Name} are pinned, from {url:Name}")
+@given("the files in {folder:Name} are pinned")
+@outlined_by(_outline_pins)
+def pin_files(clause: RunningClause, folder: str, table: Grid | None, url: str | None = None) -> None:
+    """Pin several files for `exante fetch`, and require each to be there with its digest. `URL` is their folder's.
+
+    A pattern can then load them as one table.
+
+    Example:
+        Given the files in "." are pinned
+          | file       | sha256                                                           |
+          | people.csv | 01feb86c8ce13edb756e882366527b27532d458dead53a57ca6b3c065cb10d04 |
+    """
+    for path in _pins(folder, table):
+        clause.store.evidence.require(path)
+
+
+@given("the files that it comes from are named")
+@outlined_by(Outline.current_table)
+def name_files(clause: RunningClause) -> None:
+    """Put on the record which files the current rows were read from, with their digests. So a gate shows what it saw.
+
+    Example:
+        And the files that it comes from are named
+    """
+    table = clause.table
+    sources = [f" {source}" for source in table.frame[SOURCE].unique()] if SOURCE in table.frame else []
+    digests = clause.store.evidence.digests_read
+    files = [f"{f} (SHA-256 {digests[f][:12]})" for f in sorted(digests) if any(f" {f} " in s for s in sources)]
+    origin = f"from {', '.join(files)}" if files else "simulated" if clause.simulation else "from no file"
+    clause.note(f'The rows of "{table.name}" are {origin}.')
 
 
 def _outline_written(outline: Outline, name: str) -> None:

@@ -1,9 +1,18 @@
 """Decisions and scope"""
 
+from typing import Annotated
+
+from annotated_types import Ge, Gt, Le, Lt
+
+from exante import limits
+from exante.errors import PlanError, suggest
 from exante.plan.expressions import Expression
 from exante.plan.outline import Claim, Outline, Rule, outlined_by
-from exante.plan.vocabulary import then
+from exante.plan.vocabulary import then, when
 from exante.run.clause import RunningClause
+from exante.run.judging import try_at
+from exante.run.record import Derivation
+from exante.tables.results import ResultTable
 
 
 def _outline_decision(outline: Outline, branch: str, condition: Expression | None = None) -> None:
@@ -26,6 +35,50 @@ def take_branch(clause: RunningClause, branch: str, condition: Expression | None
         And the decision is "stop" otherwise
     """
     clause.rules.append(Rule("reported", condition, branch, clause.place))
+
+
+def _outline_size(outline: Outline, name: str, hypothesis: str, condition: Expression | None = None) -> None:
+    outline.only_in("decision")
+    known = [other.clause.id for other in outline.earlier.values() if other.clause.kind == "hypothesis"]
+    if hypothesis not in known:
+        raise PlanError(f'There is no earlier hypothesis "{hypothesis}". {suggest(hypothesis, known)}')
+    outline.require_one_value(condition)
+    outline.define_result(name, {"estimate"})
+
+
+@when("{name:Name} is the sample size that {hypothesis:Name} needs in the world {world:Name} if {condition:Expression}")
+@when("{name:Name} is the sample size that {hypothesis:Name} needs in the world {world:Name}")
+@outlined_by(_outline_size)
+def find_size(
+    clause: RunningClause,
+    name: str,
+    hypothesis: str,
+    world: str,
+    condition: Expression | None = None,
+    *,
+    power: Annotated[float, Gt(0), Lt(1)] = 0.8,
+    runs: Annotated[int, Ge(1), Le(limits.RUNS)] = 200,
+) -> None:
+    """Rehearse the study, for the smallest `n` at which a hypothesis is confirmed that often. It can take minutes.
+
+    The result is simulated, and says so. It is undefined unless the condition holds, and inside a simulated run.
+
+    Example:
+        @decision
+        When "required" is the sample size that "H0" needs in the world "A lift" if H0.verdict == "refuted"
+          | runs | 20 |
+        Then the decision is "repeat it" if required > 16
+        And the decision is "stop" otherwise
+    """
+    size, told = None, "it is not needed"
+    if try_at(condition, clause.scope, clause.place)[0]:
+        from exante.audit.sizing import required_size
+
+        told = "a simulated run does not rehearse itself"
+        if clause.simulation is None:
+            size, told = required_size(clause.plan.folder, world, hypothesis, power, runs)
+    options = {"hypothesis": hypothesis, "world": world, "power": power, "runs": runs}
+    clause.add_result(name, ResultTable.single(size, told), Derivation(method="simulated sample size", options=options))
 
 
 def _outline_claim(outline: Outline, condition: Expression | None = None) -> None:

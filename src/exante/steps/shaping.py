@@ -1,7 +1,9 @@
 """Shaping"""
 
+from dataclasses import replace
 from typing import Annotated
 
+import polars as pl
 from annotated_types import Ge, Le
 
 from exante.errors import PlanError, counted
@@ -13,6 +15,8 @@ from exante.run.clause import RunningClause
 from exante.tables import joining, recoding, reshaping
 from exante.tables.evaluation import Evaluation
 from exante.tables.groups import Grouping
+from exante.tables.table import WEIGHT
+from exante.tables.values import Values
 
 
 @given("the column {name:Name} is {expression:Expression}")
@@ -108,6 +112,39 @@ def join_table(
         clause.note(f'No match in "{other}" for {unmatched:,} of {size:,} rows, which lack its columns.')
     if unused:
         clause.note(f'The join left out {counted(unused, "row")} of "{other}" that nothing matched.')
+
+
+@given("each row is repeated for each row of the table {other:Name}")
+@outlined_by(_outline_join)
+def cross_table(clause: RunningClause, other: str) -> None:
+    """Cross two tables, for this clause: every item with every coder, say. They may share no column.
+
+    Example:
+        Given the table "coders" is
+          | coder |
+          | first |
+          | other |
+        And the table "people"
+        And each row is repeated for each row of the table "coders"
+    """
+    levels = clause.table_named(other)
+    if WEIGHT in levels.frame:
+        raise PlanError(f'The rows of "{other}" count several times. Start from it, and repeat its rows instead.')
+    crossed = joining.cross(clause.table, levels.frame.select(levels.columns))
+    clause.table = replace(crossed, decimals={**crossed.decimals, **levels.decimals})
+    clause.merged.add(other)
+
+
+@given("the rows are numbered in {column:Name}")
+@outlined_by(Outline.current_table)
+def number_rows(clause: RunningClause, column: str) -> None:
+    """Number the rows from 1, as they now stand, for this clause. Unlike all else, this depends on their order.
+
+    Example:
+        And the rows are numbered in "line"
+    """
+    numbers = pl.int_range(1, clause.table.frame.height + 1, eager=True)
+    clause.derive(column, lambda _: Values(numbers), row_by_row=False)
 
 
 @given("the columns {columns:Columns} are stacked as {value:Name} by {key:Name}")

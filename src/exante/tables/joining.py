@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 import polars as pl
 
-from exante.errors import BreachError, DataError, counted, quoted
+from exante import limits
+from exante.errors import BreachError, DataError, PlanError, counted, quoted
 from exante.tables.keys import refuse_duplicates
 from exante.tables.results import positions
 from exante.tables.table import WEIGHT, Table
@@ -68,3 +69,11 @@ def join(table: Table, other: Table, on: list[str], match_rate: float) -> Join:
 
 def _labels(table: Table, names: list[str]) -> pl.DataFrame:
     return pl.DataFrame([table.values(name).labels().alias(name) for name in names])
+
+
+def cross(table: Table, levels: pl.DataFrame) -> Table:
+    """Each row once for each row of `levels`, with its columns."""
+    if taken := [name for name in levels.columns if table.find(name)]:
+        raise PlanError(f"The table already has {quoted(taken)}. Use another name.")
+    limits.refuse_past(limits.COUNTED_ROWS, table.frame.height * levels.height, "The repeated rows", "Join instead.")
+    return table.reshaped(table.frame.join(levels, how="cross", maintain_order="left_right"))

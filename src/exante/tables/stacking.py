@@ -18,10 +18,8 @@ def stack(name: str, parts: Sequence[Table]) -> tuple[Table, list[str]]:
     pieces = [*parts, *(part.whole for part in parts if filtered)]
     columns = list(dict.fromkeys(column for part in parts for column in part.columns))
     frames = [_hidden(piece, any(WEIGHT in part.frame for part in parts)) for piece in pieces]
-    notes, decimals, allowed = [], {}, {}
+    notes, decimals, allowed = list(_lacking(parts, columns)), {}, {}
     for column in columns:
-        if lacking := [part.name for part in parts if column not in part.frame]:
-            notes.append(f'There is no column "{column}" in {quoted(lacking, 3)}, so it is missing in those rows.')
         if all(column in part.allowed for part in parts):
             allowed[column] = tuple(dict.fromkeys(label for part in parts for label in part.allowed[column]))
         holders = {i: p for i, p in enumerate(pieces) if column in p.frame and p.frame[column].count()}
@@ -41,6 +39,16 @@ def stack(name: str, parts: Sequence[Table]) -> tuple[Table, list[str]]:
     return Table(
         name, frame.head(height), decimals, allowed, unfiltered, all(p.keeps_emptied for p in parts), parts[0].original
     ), notes
+
+
+def _lacking(parts: Sequence[Table], columns: list[str]) -> Iterator[str]:
+    absent: dict[tuple[str, ...], list[str]] = {}
+    for column in columns:
+        if names := tuple(part.name for part in parts if column not in part.frame):
+            absent.setdefault(names, []).append(column)
+    for names, those in absent.items():
+        which = "it is" if len(those) == 1 else "they are"
+        yield f"There is no column {quoted(those, 3)} in {quoted(names, 3)}, so {which} missing in those rows."
 
 
 def _spelt_alike(parts: Sequence[Table]) -> list[Table]:

@@ -91,7 +91,7 @@ def coefficient(fit: Fitted, weights: Numbers, alternative: str, confidence: flo
     """Each figure is allowed the error that `precision` standard errors in the estimate would give it."""
     estimate, variance, df = float(weights @ fit.effects), float(weights @ fit.covariance @ weights), fit.df(weights)
     if not variance > 0:
-        return {"estimate": estimate}
+        return {"estimate": Within(estimate, precision * float(abs(weights) @ abs(fit.effects)))}
     se, distribution = variance**0.5, scipy.stats.t(df) if isfinite(df) else scipy.stats.norm()
     z, reach = estimate / se, float(distribution.isf((1 - confidence) / 2))
     p = tail(float(distribution.cdf(z)), float(distribution.sf(z)), alternative)

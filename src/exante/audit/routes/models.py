@@ -38,7 +38,7 @@ def _rows(
         for name, weights in matrix.combinations(contrast).items()
     }
     for row in rows.values():
-        if isinstance(estimate := row["estimate"], Within) and abs(estimate) < 700:
+        if "se" in row and isinstance(estimate := row["estimate"], Within) and abs(estimate) < 700:
             row["odds_ratio"] = Within(exp(estimate), exp(estimate) * (estimate.slack + precision * abs(estimate)))
     if joint_test and not np.isfinite(fit.covariance).all():
         rows["joint test"] = {}

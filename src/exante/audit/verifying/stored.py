@@ -27,6 +27,9 @@ def compare_stored(file: Path, name: str, found: Verification) -> None:
         found.doubts.append(f"{name} is of a simulated run. Once there is evidence, run: pytest features/")
         return
     found.stored = name
+    if stored.plan_digest != found.record.plan_digest:
+        found.edits.append(f"{name} is the record of another plan. For this one's, run: pytest features/")
+        return
     old, new = (_by_clause(record) for record in (stored, found.record))
     _leave_out_the_incomparable(stored, found, old, new)
     found.edits += [f"{name}: {text}" for text in _differences(old, new, "")]
