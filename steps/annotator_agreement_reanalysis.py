@@ -1,0 +1,3 @@
+"""The protocol's own sentences."""
+
+import steps.annotator_agreement  # noqa: F401
