@@ -1,4 +1,9 @@
-GATE = '@gate\nScenario: G1 Sums\nGiven the table "t" from "t.csv"\nThen it passes if count() == 2\nAnd it fails otherwise\n'
+GATE = """@gate
+Scenario: G1 Sums
+Given the table "t" from "t.csv"
+Then it passes if count() == 2
+And it fails otherwise
+"""
 
 
 def test_lint_passes_a_sound_study_and_fails_a_faulty_one(workspace, exante):

@@ -45,7 +45,9 @@ def make_corpus(world: World, faithful: float) -> None:
         "trace.trajectory": [f"Simulated run {index} of {key}".ljust(size, ".") for key, index, size in RECORDS],
     }
     world.add_table("seed", {"seed": [seed]})
-    world.add_table("corpus", corpus | {f"mast_annotation.{c}": labels[:, i] for i, c in enumerate(_cells(world)["cell"])})
+    world.add_table(
+        "corpus", corpus | {f"mast_annotation.{c}": labels[:, i] for i, c in enumerate(_cells(world)["cell"])}
+    )
 
 
 @given("simulated coders reply")

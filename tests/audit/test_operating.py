@@ -158,3 +158,11 @@ def test_a_request_that_cannot_be_met_is_refused(rehearsed, options, remedy):
 def test_a_fault_in_a_worker_is_reported_with_its_place(rehearsed):
     _, printed = rehearsed(SHARE.format("any(heads)"), COINS.replace("0.5", "5"), "--jobs", 2, "--runs", 2, status=1)
     assert printed.startswith("specs/study/worlds.feature:5: ")
+
+
+@pytest.mark.parametrize(("other", "findings"), [(1, 0), (0, 2)])
+def test_a_world_that_ends_as_foreseen_is_no_finding_if_another_gives_a_verdict(rehearsed, other, findings):
+    plan = GATE.replace("passes if count() == {}", "passes if any(heads)").replace("it fails", "it stops")
+    second = COINS.replace("Feature: Worlds", "").replace("Coins", "Other").replace("0.5", str(other))
+    found, _ = rehearsed(plan + SHARE.format("any(heads)"), COINS.replace("0.5", "0") + second, "--runs", 2)
+    assert len(found["findings"]) == findings

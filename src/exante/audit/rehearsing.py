@@ -81,20 +81,27 @@ def rehearse(folder: StudyFolder, request: Request) -> Rehearsal:
             found.points += [rehearser.point(index, n, runs) for n in sorted(sizes)]
         if request.power:
             found.size = rehearser.size_for(chosen[0], clause, verdict, request.power, request.runs)
-    found.findings += [text for point in found.points if point.is_own_size for text in _unexecuted(plan, point)]
+    own = [point for point in found.points if point.is_own_size]
+    judged = {f.clause for point in own for f in point.frequencies if f.verdict not in UNJUDGED}
+    found.findings += [text for point in own for text in _unexecuted(plan, point, judged)]
     found.search = search(simulator, request.examples, request.seed, known=rehearser.firsts)
     found.real_files = sorted(rehearser.real_files | {path for _, path in simulator.readings})
     return found
 
 
-def _unexecuted(plan: Plan, point: Point) -> Iterator[str]:
-    """An error in any run of a world, and a hypothesis that has a verdict in none."""
+def _unexecuted(plan: Plan, point: Point, judged: set[str]) -> Iterator[str]:
+    """An error in any run of a world, and a hypothesis that has a verdict in none.
+
+    A world may be there to show an ending that the plan foresaw, if the hypothesis is `judged` in another.
+    """
+    ends_early = any(f.verdict == "stopped" and f.count == point.runs for f in point.frequencies)
     for name, outline in plan.outlines.items():
         own = [frequency for frequency in point.frequencies if frequency.clause == name]
         lead, runs = f"{outline.clause.place}: {name}", f'{counted(point.runs, "simulated run")} of "{point.world}"'
+        is_unjudged = outline.clause.kind == "hypothesis" and all(frequency.verdict in UNJUDGED for frequency in own)
         if (error := point.frequency(name, "error")).count:
             yield f"{lead} is in error in {error.count:,} of {runs}, as when: {error.reason}"
-        elif outline.clause.kind == "hypothesis" and all(frequency.verdict in UNJUDGED for frequency in own):
+        elif is_unjudged and not (ends_early and name in judged):
             yield f"{lead} has no verdict in any of {runs}, as when: {own[0].reason}"
 
 
