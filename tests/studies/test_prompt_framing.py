@@ -28,7 +28,7 @@ def test_it_replays_with_no_server_and_agrees_with_the_raw_responses(shipped, pr
 
 def test_an_edited_answer_gives_no_verdicts(shipped, project):
     workspace = shipped("prompt_framing")
-    workspace.write(LEDGER, (project / LEDGER).read_bytes().replace(rb'\\\"yes\\\"', rb'\\\"no\\\"', 6))
+    workspace.write(LEDGER, (project / LEDGER).read_bytes().replace(rb"\\\"yes\\\"", rb"\\\"no\\\"", 6))
     record = workspace.record(study="prompt_framing")
     assert not record.clauses
     assert LEDGER in record.refused[0]
