@@ -20,10 +20,11 @@ class Parser:
     def cells(self, reply: str) -> list[str] | None:
         """None if the reply is unparseable: it names no cell, and is not NONE."""
         named = {cell for line in reply.splitlines() for cell in self._named_in(line.strip())}
-        return sorted(named) if named or _words(reply) == " none " else None
+        return sorted(named) if named or re.fullmatch(r" (\d+ )?none ", _words(reply)) else None
 
     def _named_in(self, line: str) -> Iterable[str]:
-        starts = (re.escape(marker).replace("N", r"\d+") for marker in self.markers)
+        # Without the space, a line in bold would pass for a list item.
+        starts = (re.escape(marker).replace("N", r"\d+") + r"\s" for marker in self.markers)
         if self.markers and not re.match("|".join(starts), line):
             return []
         clause = _words(re.split(f"[{re.escape(self.clause_ends)}]", line)[0])

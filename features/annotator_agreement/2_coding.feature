@@ -13,7 +13,7 @@ Feature: Agreement between LLM annotators
       | C8   | llama3.1:8b          | ollama | 0           | 16384   | 1024       |       | yes      |
 
   @gate @source:2.1,2.3,4.1
-  Scenario: G5 The wording is the registered one
+  Scenario: G5 Every cell has a name to parse, and the wording is the registered one
     Given the table "roster" is
       | coder | family  |
       | C1    | Google  |
@@ -29,8 +29,11 @@ Feature: Agreement between LLM annotators
     And the table "cells" from "fixtures/annotator_agreement/cells.csv"
     And the rows are numbered in "bit"
     And it is kept as the table "numbered cells"
+    And the table "synonyms"
+    And it is joined to the table "cells" on "cell"
+    When "cells_named" is computed as distinct(cell)
     And the table "wording" from "fixtures/annotator_agreement/wording.csv"
-    When "sentence" is computed as only(sha256(framing)) == "a2d70ae3b9d315c5cccde3313e02254365e197c93ac01b0b00e5232eb759887a"
+    And "sentence" is computed as only(sha256(framing)) == "a2d70ae3b9d315c5cccde3313e02254365e197c93ac01b0b00e5232eb759887a"
     And "declared" is computed as only(prompts) == "registered" and only(definitions) == "registered"
     And the table "both frames" is
       | frame   |
@@ -40,7 +43,8 @@ Feature: Agreement between LLM annotators
     And it is kept as the table "frames"
     And only rows where frame == "neutral"
     And it is kept as the table "neutral frame"
-    Then it passes if sentence and declared
+    Then it fails if cells_named != 14
+    And it passes if sentence and declared
     And it is flagged as "not the registered instrument" otherwise
 
   @collection @source:2.1,4.2
@@ -100,7 +104,7 @@ Feature: Agreement between LLM annotators
     And rows where least(neutral, failure) < 3 are excluded as "constant"
 
   @description @source:4.2
-  Scenario: D1 The admission table, for all eight candidates
+  Scenario: D1 What became of each of the eight candidates
     A coder is admitted or excluded for the free-form instrument, and not as a model.
 
     Given the table "roster"
@@ -132,6 +136,7 @@ Feature: Agreement between LLM annotators
       | vector | sum(marked * 2 ** bit) |
     And it is kept as the table "gate readings"
     And the table "panel"
+    And the column "in_both" is true
     And it is kept as the table "per-cell panel"
 
   @exclusion @source:4.2

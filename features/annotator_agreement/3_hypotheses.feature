@@ -49,7 +49,7 @@ Feature: Agreement between LLM annotators
     And the table "marks"
     And it is joined to the table "per-cell panel" on "coder"
       | match rate | 0 |
-    And only rows where in_subset and not missing(family)
+    And only rows where in_subset and not missing(in_both)
     And the column "instrument" is "free-form"
     And it is kept as the table "subset marks"
     And the table "cell marks"
@@ -125,6 +125,7 @@ Feature: Agreement between LLM annotators
     When "marking_rate" is computed as mean(marked, where=not missing(marked))
     And the table "panel"
     And over all rows
+    And the column "in_range" is true
     And it is kept as the table "concordance panel"
     And rows where missing(marking_rate) or not 0.05 <= marking_rate <= 0.60 are excluded as "marking rate"
 
@@ -134,7 +135,7 @@ Feature: Agreement between LLM annotators
     And it is joined to the table "labels" on "trace" and "cell"
     And it is joined to the table "concordance panel" on "coder"
       | match rate | 0 |
-    And the column "counted" is not missing(family)
+    And the column "counted" is not missing(in_range)
     And the outcome "marked" and "published"
     And 2000 bootstrap draws of "trace" with seed 20260810
     And for each "coder"
@@ -147,6 +148,7 @@ Feature: Agreement between LLM annotators
       | level | nominal |
     And "statistic" is computed as pooled - mean(concordance, where=counted)
     Then it is underpowered if any(G8.missed > 0.20)
+    And it is underpowered as "no coder is in range" if not any(0.05 <= X2.marking_rate <= 0.60)
     And it is ambiguous if statistic.low <= 0.05 < statistic.high
     And it is refuted if statistic <= 0.05
     And it is confirmed if statistic >= 0.15
@@ -188,7 +190,7 @@ Feature: Agreement between LLM annotators
     And it is joined to the table "labels" on "trace" and "cell"
     And it is joined to the table "concordance panel" on "coder"
       | match rate | 0 |
-    And the column "counted" is not missing(family)
+    And the column "counted" is not missing(in_range)
     And the outcome "marked" and "published"
     And 2000 bootstrap draws of "trace" with seed 20260810
     And for each "coder"

@@ -10,7 +10,7 @@ Feature: Agreement between LLM annotators
     And the decision is "nothing, for the protocol was broken" if B1.verdict == "blocked"
     And the decision is "the earlier null came from its instrument" if B1.verdict == "confirmed"
     And the decision is "the null survives a fair instrument" if B1.verdict == "refuted"
-    And the decision is "underpowered, with the n required" if not resolved
+    And the decision is "too few traces: report how many are needed" if not resolved
     And the decision is "no headline on agreement" otherwise
 
   @decision @source:7

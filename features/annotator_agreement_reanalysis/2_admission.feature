@@ -33,7 +33,7 @@ Feature: Agreement between LLM annotators, re-analysed as registered
     And rows where least(neutral, failure) < 3 are excluded as "constant"
 
   @description @source:4.2
-  Scenario: D1 The admission table, for all eight candidates
+  Scenario: D1 What became of each of the eight candidates
     A coder is admitted or excluded for the free-form instrument, and not as a model.
 
     Given the table "roster"
@@ -61,6 +61,7 @@ Feature: Agreement between LLM annotators, re-analysed as registered
       | vector | sum(marked * 2 ** bit) |
     And it is kept as the table "gate readings"
     And the table "panel"
+    And the column "in_both" is true
     And it is kept as the table "per-cell panel"
 
   @exclusion @source:4.2

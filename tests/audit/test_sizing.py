@@ -1,3 +1,5 @@
+import json
+
 import pytest
 
 PLAN = """
@@ -38,9 +40,21 @@ def test_a_frozen_study_reports_the_size_that_it_would_need(workspace, exante, m
     workspace.write("specs/study/worlds.py", CODE)
     workspace.plan(PLAN.replace("WORLD", world))
     assert exante("freeze", "study")[0] == 0
-    (row,) = workspace.run()["Z1"].results["required"]
+    decision = workspace.run()["Z1"]
+    (row,) = decision.results["required"]
+    assert bool(decision.warnings) == (world == "All past")
     assert (row["estimate"], told in row["reason"]) == (size, True), row
 
 
 def test_the_hypothesis_must_be_an_earlier_one(workspace):
     assert 'no earlier hypothesis "H2"' in workspace.lint(PLAN.replace('that "H1"', 'that "H2"'))[0]
+
+
+def test_verify_names_the_size_and_lets_the_worlds_change(workspace, exante):
+    workspace.write("data.csv", "passed\n" + "yes\n" * 12)
+    workspace.plan(PLAN)
+    record = workspace.record().model_dump()
+    record["clauses"][1]["results"]["required"][0]["estimate"] = 13
+    workspace.write("sent.json", json.dumps(record))
+    status, said = exante("verify", "study", "--record", "sent.json")
+    assert (status, "required is from a rehearsal" in said) == (0, True)

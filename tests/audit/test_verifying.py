@@ -179,6 +179,9 @@ def test_an_edited_page_is_caught_and_one_with_crlf_is_not(verify, store, worksp
     page.write_bytes(page.read_bytes().replace(b"refuted", b"confirmed"))
     status, said = verify()
     assert (status, "verdicts.md does not say what verdicts.json does" in said) == (1, True)
+    workspace.write(RECORD, json.dumps(workspace.saved() | {"versions": {"pytest-exante": "0.0.1"}}))
+    status, said = verify()
+    assert (status, "verdicts.md is not as this exante would write it" in said) == (2, True)
 
 
 def test_a_record_of_other_data_is_a_discrepancy_and_absent_data_cannot_be_told(verify, store, workspace):
@@ -189,12 +192,16 @@ def test_a_record_of_other_data_is_a_discrepancy_and_absent_data_cannot_be_told(
     (workspace.root / "data.csv").unlink()
     status, said = verify()
     assert (status, "G1, H1, D1 cannot be computed here" in said) == (2, True), said
+    store()
+    workspace.write("data.csv", DATA)
+    status, said = verify()
+    assert (status, "is from before data.csv was there" in said, "1 discrepancy" in said) == (1, True, True)
 
 
 def test_a_partial_record_is_compared_as_far_as_it_goes(verify, workspace):
     workspace.pytest("features/", "-k", "G1")
     status, said = verify()
-    assert (status, "It is of a partial run" in said) == (0, True), said
+    assert (status, "PARTIAL run, and lacks H1 (refuted), D1 (reported)." in said) == (0, True), said
 
 
 def test_a_record_can_be_named_and_its_absence_is_said(verify, store, workspace):
@@ -212,12 +219,14 @@ def test_a_simulated_record_is_never_verified(verify, store):
     assert (status, "is of a simulated run" in said) == (2, True)
 
 
-def test_a_changed_study_is_not_verified_and_an_earlier_revision_is(verify, exante, workspace):
+def test_a_changed_study_is_not_verified_and_an_earlier_revision_is(verify, store, exante, workspace):
     exante("freeze", "study")
+    store()
     workspace.plan(PLAN.replace("< 0.05", "< 0.99"))
     status, said = verify()
     assert (status, "changed, REFUSED" in said) == (1, True)
     exante("amend", "study", "--reason", "A looser threshold")
+    assert verify("--revision", "1", "--record", RECORD)[0] == 0
     workspace.pytest("features/", "--exante-revision", "1")
     status, said = verify("--revision", "1")
     assert (status, "H1 refuted" in said, "verdicts.r1.json agrees" in said) == (0, True, True), said

@@ -78,3 +78,13 @@ def test_only_a_model_that_the_plan_marks_can_be_given_up(study, server):
 def test_a_fallback_cannot_be_optional(study):
     study.write(models=[{}, B | {"optional": "yes", "fallback for": "A"}])
     assert 'can be "optional"' in study.workspace.lint()[0]
+
+
+def test_a_model_that_was_given_up_is_not_asked_in_a_later_stage_though_it_is_back(study, server):
+    later = 'And the prompt "fixtures/study/prompt.txt"\nAnd the table "items"\n'
+    study.frozen(2, OPTIONAL, after=f'{later}And every model answers every row, into the table "again"')
+    server.play((401, {}))
+    study.live(without=("B",))
+    server.models += ["other:latest"]
+    assert study.live()["C1"] == "reported"
+    assert {request["model"] for request in server.requests} == {"tiny"}

@@ -69,3 +69,14 @@ def test_one_pinned_file_that_differs_fails_the_gate_and_one_that_is_absent_leav
 def test_faulty_pins_are_lint_errors(workspace, table, told):
     plan = f'@gate\nScenario: G1 Pinned\nGiven the files in "data" are pinned\n{table}\nThen it passes otherwise'
     assert told in workspace.lint(plan)[0]
+
+
+@pytest.mark.parametrize(
+    ("data", "read", "warns"),
+    [("a,x\nb,y", "family", True), ("a,x", "family", False), ("a,x\nb,y", "panel.family", False)],
+)
+def test_a_join_warns_where_a_later_step_reads_a_namesake_that_differs(workspace, data, read, warns):
+    panel = ['the table "panel" is', "| coder | family |", "| a | x |", 'the table "t"']
+    join = ['it is joined to the table "panel" on "coder"', "| match rate | 0 |"]
+    clause = workspace.clause(f"coder,family\n{data}", *panel, *join, f"only rows where not missing({read})")
+    assert ["`panel.family`" in warning for warning in clause.warnings] == [True] * warns

@@ -73,7 +73,7 @@ def test_an_unavailable_model_leaves_b2_under_determined(protocol):
 def test_a_coder_that_misses_over_a_fifth_makes_the_study_underpowered(protocol):
     clauses = protocol.simulated("A coder is often unparseable")
     assert said(clauses, "G8", *HYPOTHESES) == ["underpowered"] * 6
-    assert said(clauses, "Z1") == ["underpowered, with the n required"]
+    assert said(clauses, "Z1") == ["too few traces: report how many are needed"]
 
 
 @pytest.mark.parametrize(
@@ -177,6 +177,11 @@ def test_the_frozen_protocol_collects_from_a_server_and_replays(protocol, server
     ]
     assert [(rule.excluded, rule.remaining) for rule in clauses["X2"].exclusions] == [(1, 4)]
     assert clauses["B1"].results["statistic"][0]["estimate"] == pytest.approx(0, abs=0.1)
+    # The two coders of both arms say the same under each instrument. The other three would move one alpha.
+    assert clauses["B3"].results["statistic"][0]["estimate"] == 0
+    counted = [alpha for coder, alpha in by_coder(clauses["B4"], "concordance").items() if coder != "C6"]
+    pooled, statistic = (clauses["B4"].results[name][0]["estimate"] for name in ("pooled", "statistic"))
+    assert (len(counted), statistic) == (4, pytest.approx(pooled - sum(counted) / 4))
 
     sentence = " The runs in this collection went wrong, and nearly every record shows one or more of the faults."
     framed = {prompt for prompt in server.prompts if sentence in prompt}
@@ -206,7 +211,19 @@ def test_the_n_required_comes_from_a_rehearsal_when_nothing_is_resolved(protocol
     clauses = protocol.run(Live())
     assert clauses["K4"].collected[0].statuses == {"truncated": 22, "ok": 8}
     assert by_coder(clauses["G8"], "missed")["C1"] == pytest.approx(16 / 24)
-    assert said(clauses, "B1", "Z1") == ["underpowered", "underpowered, with the n required"]
+    assert said(clauses, "B1", "Z1") == ["underpowered", "too few traces: report how many are needed"]
     (required,) = clauses["Z1"].results["traces_required"]
     assert 1 < required["estimate"] < 24
     assert "simulated runs" in required["reason"]
+
+
+def test_b4_is_underpowered_if_no_coder_marks_within_the_range(protocol):
+    protocol.edit("0.05 <= ", "0.55 <= ")
+    assert said(protocol.simulated("Every hypothesis holds"), "B4") == ["no coder is in range"]
+
+
+@pytest.mark.parametrize("change", [("1.1,", '"1,1",'), ("2.1,", "2.2,")])
+def test_synonyms_that_do_not_cover_the_cells_fail_the_gate(protocol, change):
+    file = protocol.workspace.root / "fixtures" / STUDY / "synonyms.csv"
+    file.write_text(file.read_text().replace(*change))
+    assert protocol.simulated("Every hypothesis holds")["G5"].verdict == "failed"

@@ -34,6 +34,8 @@ def borrowed(shipped, project):
         ("I see Task derailment.\n- Incorrect verification", "3.3"),
         ("None.", "none"),
         ("- NONE", "none"),
+        ("1. NONE", "none"),
+        ("**No step repetition occurred.**", None),
         ("Step repetition", None),
         ("- Misstep repetitions", None),
         ("None of the agents erred, I think", None),

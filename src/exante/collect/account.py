@@ -43,6 +43,8 @@ class Account:
     """By table, how many have been finished."""
     dearest: dict[str, float] = field(default_factory=dict)
     """By route, the highest cost that was above its worst case."""
+    given_up: dict[str, str] = field(default_factory=dict)
+    """The optional models that the study went on without, each with why."""
     runs: list[Run] = field(default_factory=list)
     approvals: list[Approval] = field(default_factory=list)
     answered_by: dict[tuple[str, str], str] = field(default_factory=dict)
@@ -143,6 +145,7 @@ class Account:
                 self.unanswered.add(entry.n)
             case Failure() if entry.status == UNAVAILABLE:
                 self._finish(entry.key, offset)
+                self.given_up[entry.asked] = entry.reason
             case Failure():
                 self.failures += entry.standing != "outage"
                 self.streaks[entry.asked] += 1

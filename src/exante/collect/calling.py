@@ -161,10 +161,12 @@ class Caller:
     def check_health(self, spared: Collection[str], pending: Collection[str]) -> dict[str, str]:
         """Check every route. A fallback stands in for one that is down, but not for a wrong key or wrong weights.
 
-        Gives those of the `spared` models that cannot be asked, each with why. `pending` are those with units left.
+        Gives the models to go without, each with why: those given up before, and the `spared` that cannot be asked.
+        `pending` are the models with units left.
         """
-        faults, refused, absent = {}, [], {}
-        routes = [m for m in self.stage.models if not m.optional or m.name in pending]
+        faults, refused = {}, []
+        absent = {name: why for name, why in self.supervisor.account.given_up.items() if name in pending}
+        routes = [m for m in self.stage.models if m.name not in absent and (m.name in pending or not m.optional)]
         for route in routes:
             digest, fault = self.prober.listed(route)
             if change := self._changed(route, digest):

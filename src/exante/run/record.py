@@ -7,6 +7,9 @@ from pydantic import BaseModel, ConfigDict
 from exante.freeze.sightings import Sighting
 from exante.plan.outline import Outline
 
+SIMULATED_SIZE = "simulated sample size"
+"""The method of a result that a rehearsal gave. It follows the worlds, which are outside the freeze."""
+
 
 class Stored(BaseModel):
     model_config = ConfigDict(use_attribute_docstrings=True)

@@ -11,7 +11,7 @@ from exante.plan.outline import Claim, Outline, Rule, outlined_by
 from exante.plan.vocabulary import then, when
 from exante.run.clause import RunningClause
 from exante.run.judging import try_at
-from exante.run.record import Derivation
+from exante.run.record import SIMULATED_SIZE, Derivation
 from exante.tables.results import ResultTable
 
 
@@ -77,8 +77,10 @@ def find_size(
         told = "a simulated run does not rehearse itself"
         if clause.simulation is None:
             size, told = required_size(clause.plan.folder, world, hypothesis, power, runs)
+            if size is None:
+                clause.warn(f"{name} could not be found: {told}")
     options = {"hypothesis": hypothesis, "world": world, "power": power, "runs": runs}
-    clause.add_result(name, ResultTable.single(size, told), Derivation(method="simulated sample size", options=options))
+    clause.add_result(name, ResultTable.single(size, told), Derivation(method=SIMULATED_SIZE, options=options))
 
 
 def _outline_claim(outline: Outline, condition: Expression | None = None) -> None:

@@ -1,6 +1,7 @@
 """Shaping"""
 
 from dataclasses import replace
+from itertools import takewhile
 from typing import Annotated
 
 import polars as pl
@@ -15,7 +16,7 @@ from exante.run.clause import RunningClause
 from exante.tables import joining, recoding, reshaping
 from exante.tables.evaluation import Evaluation
 from exante.tables.groups import Grouping
-from exante.tables.table import WEIGHT
+from exante.tables.table import WEIGHT, Table
 from exante.tables.values import Values
 
 
@@ -105,13 +106,27 @@ def join_table(
         And the table "people"
         And it is joined to the table "sites" on "site"
     """
-    size = clause.table.size
+    size, before = clause.table.size, clause.table
     clause.table, unmatched, unused = joining.join(clause.table, clause.table_named(other), columns, match_rate)
     clause.merged.add(other)
+    _warn_of_namesakes(clause, before, other)
     if unmatched:
         clause.note(f'No match in "{other}" for {unmatched:,} of {size:,} rows, which lack its columns.')
     if unused:
         clause.note(f'The join left out {counted(unused, "row")} of "{other}" that nothing matched.')
+
+
+def _warn_of_namesakes(clause: RunningClause, before: Table, other: str) -> None:
+    """A later step may mean the other table's column, and get this one's."""
+    later = takewhile(lambda bound: bound.step.place != clause.place, reversed(clause.outline.steps))
+    read = {str(name) for bound in later for v in bound.values if isinstance(v, Expression) for name in v.references()}
+    for name in sorted(read):
+        theirs = clause.table.find(f"{other}.{name}")
+        is_shadowed = before.find(name) and not read & {theirs, f"{other}.{name}"}
+        if theirs and is_shadowed and not clause.table.frame[theirs].equals(before.frame[before.require(name)]):
+            clause.warn(
+                f'"{name}" is still the column of "{before.name}". That of "{other}" differs, and is `{theirs}`.'
+            )
 
 
 @given("each row is repeated for each row of the table {other:Name}")

@@ -16,6 +16,7 @@ from exante.plan.code import explain_crash, is_stock
 from exante.plan.vocabulary import SecondRoute
 from exante.plan.workspace import StudyFolder
 from exante.run.clause import RunningClause
+from exante.run.record import SIMULATED_SIZE
 from exante.run.study import StudyRun
 
 
@@ -70,6 +71,8 @@ def _compare_clause(clause: RunningClause, folder: StudyFolder, own: list[Second
     for name, rows in record.results.items():
         for declared in (route for route in own if route.result == f"{record.id}.{name}"):
             attempt(name, as_route(declared), partial(compare_result, rows, folder.root))
+    for name in (name for name, derivation in record.derivations.items() if derivation.method == SIMULATED_SIZE):
+        found.unrouted.append(f"{record.id}: {name} is from a rehearsal, and is not compared with the stored one.")
     for bound, step in zip(clause.outline.steps, record.steps, strict=True):
         if step.status == "done" and not is_stock(bound.sentence.function):
             found.unrouted.append(f'The step "{step.text}" is the study\'s own Python.')

@@ -10,7 +10,7 @@ from pydantic import ValidationError
 
 from exante.audit.verifying.verification import Verification
 from exante.report.markdown import markdown
-from exante.run.record import Record
+from exante.run.record import SIMULATED_SIZE, Record
 
 _ABSENT = object()
 
@@ -30,32 +30,39 @@ def compare_stored(file: Path, name: str, found: Verification) -> None:
     if stored.plan_digest != found.record.plan_digest:
         found.edits.append(f"{name} is the record of another plan. For this one's, run: pytest features/")
         return
+    now = found.record.data_digests
+    if late := [
+        path for path, digest in stored.data_digests.items() if digest is None and now.get(path, "") is not None
+    ]:
+        found.edits.append(f"{name} is from before {late[0]} was there. For a new one, run: pytest features/")
+        return
     old, new = (_by_clause(record) for record in (stored, found.record))
     _leave_out_the_incomparable(stored, found, old, new)
     found.edits += [f"{name}: {text}" for text in _differences(old, new, "")]
     page = file.with_suffix(".md")
-    if stored.versions != found.record.versions:
-        changed = (
-            f"{library} {v}" for library, v in stored.versions.items() if found.record.versions.get(library) != v
-        )
-        found.notes.append(
-            f"It was made with {', '.join(changed) or 'other libraries'}, which may word things differently. "
-            f"{page.name} was not compared."
-        )
-    elif page.is_file() and page.read_bytes().splitlines() != markdown(stored).encode().splitlines():
+    is_edited = page.is_file() and page.read_bytes().splitlines() != markdown(stored).encode().splitlines()
+    others = [f"{library} {v}" for library, v in stored.versions.items() if found.record.versions.get(library) != v]
+    found.notes += [f"It was made with {', '.join(others)}, which may word things differently."] if others else []
+    if is_edited and stored.versions.get("pytest-exante") != found.record.versions["pytest-exante"]:
+        found.doubts.append(f"{page.name} is not as this exante would write it. Trust {file.name}.")
+    elif is_edited:
         found.edits.append(f"{page.name} does not say what {file.name} does.")
 
 
 def _by_clause(record: Record) -> dict[str, Any]:
-    fields: dict[str, Any] = json.loads(record.model_dump_json(exclude={"versions"}))
+    fields: dict[str, Any] = json.loads(record.model_dump_json(exclude={"versions": True, "freeze": {"latest"}}))
     clauses = fields.pop("clauses")
+    for clause in clauses:
+        sizes = [name for name, how in clause["derivations"].items() if how["method"] == SIMULATED_SIZE]
+        clause["results"] |= dict.fromkeys(sizes)
     return fields | {"clauses": [c["id"] for c in clauses]} | {f"clause {c['id']}": c for c in clauses}
 
 
 def _leave_out_the_incomparable(stored: Record, found: Verification, old: dict[str, Any], new: dict[str, Any]) -> None:
     now, skipped = found.record.clauses, []
     if not stored.complete and not stored.refused:
-        found.notes.append("It is of a partial run.")
+        left = [f"{clause.id} ({clause.verdict})" for clause in now if clause.id in stored.not_executed]
+        found.notes.append("It is of a PARTIAL run" + (f", and lacks {', '.join(left)}." if left else "."))
         new["clauses"] = [name for name in new["clauses"] if name not in stored.not_executed]
         skipped += [
             "complete",
