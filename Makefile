@@ -1,5 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
+# Many tests start pytest afresh, which takes twice as long if it may keep no bytecode.
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: setup verdicts test test-live lint reference benchmarks
 
@@ -13,8 +15,9 @@ setup: .venv/installed
 verdicts: setup
 	$(BIN)/pytest features/
 
+# There is a worker for each core, so the libraries' own threads would only contend.
 test: setup
-	$(BIN)/pytest tests/ --numprocesses auto
+	POLARS_MAX_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/pytest tests/ --numprocesses auto --dist worksteal
 
 # Against a real Ollama on loopback. It and two small models are downloaded once.
 test-live: setup

@@ -87,3 +87,13 @@ def test_a_step_that_crashes_or_bails_out_is_an_error(study, code):
 def test_a_step_cannot_give_another_kind_s_verdict(study):
     study.write("steps/study.py", STEPS.replace('"passed"', '"confirmed"'))
     assert 'A gate cannot be "confirmed"' in study.run()["G1"].reason
+
+
+def test_a_workspace_never_gets_the_instruments_of_one_that_was_loaded_before(workspace, tmp_path):
+    other = type(workspace)(tmp_path / "other")
+    other.write("instruments/__init__.py", "")
+    for place, verdict in ((other, "passed"), (workspace, "failed")):
+        place.write("instruments/said.py", f"VERDICT = {verdict!r}")
+        step = 'exante.then("it is as said")(lambda clause: clause.decide(VERDICT, ""))'
+        place.write("steps/study.py", f"import exante\nfrom instruments.said import VERDICT\n{step}")
+        assert place.verdicts("@gate\nScenario: G1 Said\nThen it is as said") == {"G1": verdict}

@@ -18,6 +18,8 @@ if TYPE_CHECKING:
     from exante.plan.vocabulary import Vocabulary
 
 ENGINE = Path(__file__).resolve().parent.parent
+_ROOTS: set[str] = set()
+"""The workspaces that have been put on `sys.path`."""
 
 
 def source_of(function: Callable[..., object]) -> Path | None:
@@ -74,8 +76,9 @@ def load_vocabulary(folder: StudyFolder, file: Path | None = None) -> "Vocabular
     own, file = Vocabulary(), file or folder.steps
     if not file.is_file():
         return own
-    root = str(folder.root)
-    sys.path[:] = [root, *(entry for entry in sys.path if entry != root)]
+    # Another workspace must leave the path: its instruments/ would win over one that has no __init__.py.
+    _ROOTS.add(root := str(folder.root))
+    sys.path[:] = [root, *(entry for entry in sys.path if entry not in _ROOTS)]
     # A module that another study imported must run again, to declare its sentences for this one.
     packages = {name.partition(".")[0] for name in imported_files(folder.root, [file]).values()}
     for name in [name for name in sys.modules if name.partition(".")[0] in packages]:
