@@ -94,6 +94,10 @@ def _sizes(text: str) -> list[float]:
     return [] if text == "none" else list(map(_within(int, 1, limits.SAMPLE_SIZE), text.split(",")))
 
 
+def _width() -> int:
+    return min(shutil.get_terminal_size().columns, 100)
+
+
 def _studies(name: str | None = None) -> list[StudyFolder]:
     """The study of that name, or all of them, in the workspace around the current folder."""
     root = find_root(Path.cwd())
@@ -122,7 +126,7 @@ def steps(word: str, markdown: bool) -> int:
     found = [e for e in entries(vocabulary) if word.casefold() in " ".join([e.section, *e.forms, e.meaning]).casefold()]
     if not found:
         raise ExanteError(f'Nothing mentions "{word}". To list everything, run: exante steps')
-    print("\n".join(as_markdown(found) if markdown else as_text(found, min(shutil.get_terminal_size().columns, 100))))
+    print("\n".join(as_markdown(found) if markdown else as_text(found, _width())))
     return 0
 
 
@@ -234,7 +238,7 @@ def rehearse(study: str, **request: Any) -> int:
     (folder,) = _studies(study)
     found = rehearsing.rehearse(folder, rehearsing.Request(**request))
     written = write_rehearsal(found, folder.reports)
-    print("\n".join(rehearsed(found, min(shutil.get_terminal_size().columns, 100))))
+    print("\n".join(rehearsed(found, _width())))
     print(f"\n{folder.relative(folder.reports)}/ has the simulated {', '.join(written)}.")
     return 0
 
@@ -246,7 +250,7 @@ def verify(study: str, record: Path | None, revision: int | None) -> int:
 
     (folder,) = _studies(study)
     found = verifying.verify(folder, record, revision)
-    print("\n".join(verified(found, min(shutil.get_terminal_size().columns, 100))))
+    print("\n".join(verified(found, _width())))
     return found.status
 
 

@@ -12,7 +12,7 @@ from exante.plan.outline import Outline, Rule
 from exante.plan.plan import Plan
 
 _OPPOSED = ({"confirmed", "refuted"}, {"passed", "failed"}, {"passed", "stopped"})
-_UNPASSED = ("failed", "stopped", "flagged")
+UNPASSED = {"failed", "stopped", "flagged"}
 
 
 def rule_findings(plan: Plan) -> list[ExanteError]:
@@ -85,7 +85,7 @@ class _Rules:
             yield PlanError(f"{self.clause.id} always fires. Correct its rule.", self.clause.place)
         elif self.clause.kind != "gate":
             return
-        elif not (reached & set(_UNPASSED) or self.outline.can_fail or self.left.any()):
+        elif not (reached & UNPASSED or self.outline.can_fail or self.left.any()):
             yield PlanError(
                 f"{self.clause.id} always passes, and so guards nothing. Correct its rules.", self.clause.place
             )

@@ -12,17 +12,17 @@ from tqdm import tqdm
 
 from exante.audit.datasets import Datasets, contracts_of
 from exante.audit.rehearsal import Example, Search
+from exante.audit.rules import UNPASSED
 from exante.audit.simulator import Simulator, outcome
 from exante.errors import counted
 from exante.plan.lineage import computed_from
 from exante.plan.outline import Outline
+from exante.run.judging import NO_RULE
 from exante.run.record import ClauseRecord
 from exante.run.simulating import is_simulated
 from exante.run.simulation import Simulation
 from exante.tables.values import as_labels
 
-NO_RULE = "no rule applies"
-_UNPASSED = {"failed", "stopped", "flagged"}
 # After ten examples Hypothesis mostly varies those that it has. Short bursts reach many more kinds of dataset.
 _BURST = settings(
     max_examples=10,
@@ -128,7 +128,7 @@ class _Searcher:
         found = []
         is_gate = outline.clause.kind == "gate" and name not in self.assumed
         # A contract can always be broken, by a column that is not there.
-        if is_gate and not (reached & _UNPASSED or (outline.contracts and outline.can_fail)):
+        if is_gate and not (reached & UNPASSED or (outline.contracts and outline.can_fail)):
             found.append(f"The gate {name} could not be made to fail {tried}.")
         elif is_gate and not reached & {"passed", "flagged"}:
             found.append(f"The gate {name} could not be made to pass {tried}.")

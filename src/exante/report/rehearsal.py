@@ -1,6 +1,5 @@
 """What `exante rehearse` prints, and keeps as rehearsal.md."""
 
-import textwrap
 from collections import Counter
 from collections.abc import Iterator
 from itertools import groupby
@@ -8,7 +7,7 @@ from pathlib import Path
 
 from exante.audit.rehearsal import Example, Frequency, Point, Rehearsal, Search, Size
 from exante.errors import counted
-from exante.report.wording import printable
+from exante.report.wording import printable, wrapped
 from exante.writing import write_whole
 
 _ROWS_SHOWN = 10
@@ -36,13 +35,8 @@ def write_rehearsal(found: Rehearsal, folder: Path) -> list[str]:
 
 def rehearsed(found: Rehearsal, width: int) -> Iterator[str]:
     for line in (printable(text.replace("\n", " ")) for text in _lines(found, width)):
-        indent = " " * (len(line) - len(line.lstrip()) + 2)
         is_table = line.lstrip().startswith("|")
-        yield from (
-            [line]
-            if is_table or not line
-            else textwrap.wrap(line, width, subsequent_indent=indent, break_on_hyphens=False, break_long_words=False)
-        )
+        yield from [line] if is_table or not line else wrapped(line, width)
 
 
 def _lines(found: Rehearsal, width: int) -> Iterator[str]:

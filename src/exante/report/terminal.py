@@ -1,7 +1,6 @@
 """The verdict table, for a terminal."""
 
 import re
-import textwrap
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -64,9 +63,7 @@ def _findings(clause: ClauseRecord) -> Iterator[str]:
 def _wrap(text: str, width: int) -> list[str]:
     # Lines break between comparisons, intervals and words, and never inside a path or a number.
     glued = re.sub(r" (?:[<>=!]?=|[<>]) |(?<=\d%) |(?<=\d,) (?=[-\d.e]+\])", _glue, wording.printable(text))
-    indent = " " * (len(text) - len(text.lstrip()) + 2)
-    lines = textwrap.wrap(glued, width, subsequent_indent=indent, break_on_hyphens=False, break_long_words=False)
-    return [line.replace("\0", " ") for line in lines]
+    return [line.replace("\0", " ") for line in wording.wrapped(glued, width)]
 
 
 def _glue(match: re.Match[str]) -> str:

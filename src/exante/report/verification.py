@@ -1,6 +1,5 @@
 """What `exante verify` prints."""
 
-import textwrap
 from collections.abc import Iterator
 
 from exante.audit.verifying.verification import Comparison, Verification
@@ -15,8 +14,7 @@ _SHARED = (
 
 def verified(found: Verification, width: int) -> Iterator[str]:
     for line in map(wording.printable, _lines(found)):
-        indent = " " * (len(line) - len(line.lstrip()) + 2)
-        yield textwrap.fill(line, width, subsequent_indent=indent, break_on_hyphens=False, break_long_words=False)
+        yield from wording.wrapped(line, width) or [""]
 
 
 def _lines(found: Verification) -> Iterator[str]:

@@ -1,5 +1,6 @@
 """The phrases that every view of a record shares."""
 
+import textwrap
 from collections.abc import Iterator
 from typing import Any
 
@@ -153,3 +154,9 @@ def script(clause: ClauseRecord) -> Iterator[str]:
 def printable(text: str) -> str:
     """Text with control characters spelt out, so that data cannot move a cursor or fake a line."""
     return "".join(c if c.isprintable() else c.encode("unicode_escape").decode() for c in text)
+
+
+def wrapped(line: str, width: int) -> list[str]:
+    """With a hanging indent, and never broken inside a path or a number."""
+    indent = " " * (len(line) - len(line.lstrip()) + 2)
+    return textwrap.wrap(line, width, subsequent_indent=indent, break_on_hyphens=False, break_long_words=False)

@@ -11,7 +11,7 @@ import polars as pl
 
 from exante.errors import ExanteError, Place, PlanError, quoted
 from exante.plan.expressions import Expression
-from exante.plan.outline import Claim, Outline, Rule
+from exante.plan.outline import BoundStep, Claim, Outline, Rule
 from exante.plan.plan import Plan
 from exante.plan.study import VERDICTS_OF_KIND
 from exante.plan.vocabulary import Method
@@ -82,6 +82,12 @@ class RunningClause:
         """The line of the step that is running."""
         running = (b for b, s in zip(self.outline.steps, self.record.steps, strict=True) if s.status == "stopped here")
         return next((bound.step.place for bound in running), self.outline.clause.place)
+
+    @property
+    def later_steps(self) -> list[BoundStep]:
+        """Those after the one that is running."""
+        running = self.place
+        return [bound for bound in self.outline.steps if bound.step.place > running]
 
     @property
     def table(self) -> Table:

@@ -121,7 +121,7 @@ def _tabulate(found: list[Rows], method: Method, groups: pl.DataFrame, keys: tup
         "estimate",
         *(n for n in (given if method.fields is None else method.fields) if n not in ("estimate", "n")),
     ]
-    columns = {name: [_plain(record.get(name)) for record in records] for name in (*names, "n")}
+    columns = {name: [plain(record.get(name)) for record in records] for name in (*names, "n")}
     reasons = [
         result.reason or ("it has no finite value" if value is None else None)
         for result, value in zip(results, columns["estimate"], strict=True)
@@ -134,7 +134,8 @@ def _tabulate(found: list[Rows], method: Method, groups: pl.DataFrame, keys: tup
     return ResultTable(groups, keys, fields, reasons, errors=errors)
 
 
-def _plain(value: Any) -> object:
+def plain(value: Any) -> Any:
+    """As Python's own type, and None where it is not finite."""
     value = value.item() if isinstance(value, np.generic) else value
     return None if isinstance(value, float) and not math.isfinite(value) else value
 

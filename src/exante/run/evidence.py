@@ -43,10 +43,14 @@ class Evidence:
     def _read_file(self, name: str, file: str, layout: Layout) -> Reading:
         reading = read_table(name, self.root, file, layout)
         assert reading.digest
-        if self.expected.get(file, reading.digest) != reading.digest:
-            raise DataError(f"{file} changed while the study was running. Run it again.")
-        self.digests_read[file] = reading.digest
+        self.admit(file, reading.digest)
         return reading
+
+    def admit(self, file: str, digest: str) -> None:
+        """Note what a file held as it was read. It must be what was checked against the freeze."""
+        if self.expected.get(file, digest) != digest:
+            raise DataError(f"{file} changed while the study was running. Run it again.")
+        self.digests_read[file] = digest
 
     def _read_each(self, name: str, pattern: str, layout: Layout) -> Reading:
         files = expand(self.root, pattern)

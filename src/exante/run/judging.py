@@ -13,6 +13,8 @@ from exante.tables.evaluation import Evaluation
 from exante.tables.scope import Scope
 from exante.tolerance import TOLERANCE
 
+NO_RULE = "no rule applies"
+
 
 @dataclass(frozen=True)
 class Judgement:
@@ -36,7 +38,7 @@ def judge(rules: list[Rule], scope: Scope, default: str | None = None) -> Judgem
         unmet.append(shown)
     if default:
         return Judgement(default, None, _none_of(unmet))
-    return Judgement("undecided", None, "; ".join(filter(None, ["no rule applies", _none_of(unmet)])))
+    return Judgement("undecided", None, "; ".join(filter(None, [NO_RULE, _none_of(unmet)])))
 
 
 def _none_of(conditions: list[str]) -> str:

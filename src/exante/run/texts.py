@@ -39,7 +39,5 @@ def _content(evidence: Evidence, file: str) -> bytes:
         content = (evidence.root / file).read_bytes()
     except OSError as error:
         raise DataError(f"{file} cannot be opened ({error.strerror}). Close it elsewhere, or allow reading.") from None
-    digest = evidence.digests_read[file] = content_digest(content)
-    if evidence.expected.get(file, digest) != digest:
-        raise DataError(f"{file} changed while the study was running. Run it again.")
+    evidence.admit(file, content_digest(content))
     return content

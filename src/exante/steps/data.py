@@ -256,8 +256,7 @@ def add_rows(clause: RunningClause, name: str) -> None:
 
 def _check_tallies(clause: RunningClause, *tables: Table) -> None:
     """Guard against a tally whose rows would count once, unnoticed among the others."""
-    later = (bound for bound in clause.outline.steps if bound.step.place > clause.place)
-    if any(bound.sentence.function is weight_rows for bound in later):
+    if any(bound.sentence.function is weight_rows for bound in clause.later_steps):
         return
     tallies = {table: clause.store.weights[table.name] for table in tables if table.name in clause.store.weights}
     for plain in (table for table in tables if WEIGHT not in table.frame):

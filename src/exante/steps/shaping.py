@@ -1,7 +1,6 @@
 """Shaping"""
 
 from dataclasses import replace
-from itertools import takewhile
 from typing import Annotated
 
 import polars as pl
@@ -106,20 +105,20 @@ def join_table(
         And the table "people"
         And it is joined to the table "sites" on "site"
     """
-    size, before = clause.table.size, clause.table
+    before = clause.table
     clause.table, unmatched, unused = joining.join(clause.table, clause.table_named(other), columns, match_rate)
     clause.merged.add(other)
     _warn_of_namesakes(clause, before, other)
     if unmatched:
-        clause.note(f'No match in "{other}" for {unmatched:,} of {size:,} rows, which lack its columns.')
+        clause.note(f'No match in "{other}" for {unmatched:,} of {before.size:,} rows, which lack its columns.')
     if unused:
         clause.note(f'The join left out {counted(unused, "row")} of "{other}" that nothing matched.')
 
 
 def _warn_of_namesakes(clause: RunningClause, before: Table, other: str) -> None:
     """A later step may mean the other table's column, and get this one's."""
-    later = takewhile(lambda bound: bound.step.place != clause.place, reversed(clause.outline.steps))
-    read = {str(name) for bound in later for v in bound.values if isinstance(v, Expression) for name in v.references()}
+    values = (value for bound in clause.later_steps for value in bound.values)
+    read = {str(name) for value in values if isinstance(value, Expression) for name in value.references()}
     for name in sorted(read):
         theirs = clause.table.find(f"{other}.{name}")
         is_shadowed = before.find(name) and not read & {theirs, f"{other}.{name}"}

@@ -26,13 +26,14 @@ def verify(folder: StudyFolder, record: Path | None = None, revision: int | None
     if record and not record.is_file():
         raise ExanteError(f"{record} is not there. Give --record a verdicts.json.")
     run = StudyRun(load_study(folder, revision), traced=True)
-    found = Verification(run.record(()))
-    if run.plan.problems:
-        return found
-    own = own_routes(folder, run.plan)
-    for clause_id in run.plan.outlines:
-        _compare_clause(run.executed(clause_id), folder, own, found)
+    found = Verification()
+    if not run.plan.problems:
+        own = own_routes(folder, run.plan)
+        for clause_id in run.plan.outlines:
+            _compare_clause(run.executed(clause_id), folder, own, found)
     found.record = run.record(run.plan.outlines)
+    if found.record.refused:
+        return found
     file = record or folder.reports / f"verdicts{f'.r{revision}' if revision else ''}.json"
     name = str(record) if record else folder.relative(file)
     if file.is_file():

@@ -3,7 +3,6 @@
 import warnings
 from collections import defaultdict
 from collections.abc import Iterator, Sized
-from math import isfinite
 from typing import Any
 
 import numpy as np
@@ -14,7 +13,7 @@ from exante.audit.routes import Route
 from exante.audit.verifying.verification import Comparison, Verification, located
 from exante.plan.expressions import function_of
 from exante.run.clause import RunningClause
-from exante.run.estimation import TERM
+from exante.run.estimation import TERM, plain
 from exante.run.record import ClauseRecord
 from exante.run.trail import FIRST_DRAWS, Estimated, Reduced
 from exante.stats.bootstrap import Draws, Indices
@@ -32,11 +31,6 @@ def _first_draws(draws: Draws, cases: int) -> Indices:
     return draws.first(min(FIRST_DRAWS, max(2, _DRAWN_CASES // max(cases, 1))))
 
 
-def _defined(value: Any) -> Any:
-    value = value.item() if isinstance(value, np.generic) else value
-    return None if isinstance(value, float) and not isfinite(value) else value
-
-
 def compare_estimate(estimated: Estimated, comparison: Comparison) -> None:
     cases, result = estimated.cases, estimated.result
     members = [np.arange(0)] if estimated.members is None else estimated.members
@@ -51,7 +45,7 @@ def compare_estimate(estimated: Estimated, comparison: Comparison) -> None:
             assert result.draws is not None
             repeats = times[cases.table.frame[CLUSTER].to_numpy()[at]]
             copies = np.fromiter((copy for count in repeats for copy in range(count)), np.int64)
-            drawn = {r: {"estimate": _defined(result.draws[r, draw])} for r in own if own[r]["estimate"] is not None}
+            drawn = {r: {"estimate": plain(result.draws[r, draw])} for r in own if own[r]["estimate"] is not None}
             _compare_group(estimated, comparison, cases.arguments(at.repeat(repeats), copies), drawn, 0, draw)
 
 
@@ -85,7 +79,7 @@ def as_fields(given: Any) -> dict[str, Any]:
     if hasattr(given, "estimate"):
         stated = {name: getattr(given, name) for name in ("low", "high", "p", "n")}
         given = {"estimate": given.estimate} | {k: v for k, v in stated.items() if v is not None} | given.extra
-    return {k: _defined(v) for k, v in (given if isinstance(given, dict) else {"estimate": given}).items()}
+    return {k: plain(v) for k, v in (given if isinstance(given, dict) else {"estimate": given}).items()}
 
 
 def aggregate_route(reduced: Reduced) -> Route:
@@ -107,7 +101,7 @@ def compare_aggregate(reduced: Reduced, comparison: Comparison) -> None:
             else:
                 second = comparison.route.function([values[i] for i in at], [weights[i] for i in at], **settings)
             where = located({key: row[key] for key in visible(groups.columns)}, row.get(DRAW, draw))
-            comparison.add({"value": _defined(row[VALUE])}, {"value": _defined(second)}, where)
+            comparison.add({"value": plain(row[VALUE])}, {"value": plain(second)}, where)
 
 
 def _each_draw(reduced: Reduced) -> Iterator[tuple[pl.DataFrame, pl.DataFrame, int | None]]:

@@ -35,8 +35,8 @@ class Comparison:
 
 @dataclass
 class Verification:
-    record: Record
-    """As it was computed now."""
+    record: Record = field(init=False)
+    """As it was computed now. It is set once every clause has been executed."""
     comparisons: dict[tuple[str, str, Route], Comparison] = field(default_factory=dict)
     unrouted: list[str] = field(default_factory=list)
     """What has no second route at all."""
