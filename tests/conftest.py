@@ -110,17 +110,26 @@ def exante(workspace, monkeypatch, capsys):
 
 @pytest.fixture(autouse=True)
 def no_real_server(monkeypatch):
-    for name in [name for name in os.environ if name.startswith(("OPENAI_", "OLLAMA_", "EXANTE_"))]:
+    for name in [
+        name for name in os.environ if name.startswith(("OPENAI_", "OLLAMA_", "LMSTUDIO_", "LM_API_", "EXANTE_"))
+    ]:
         monkeypatch.delenv(name)
 
 
 @pytest.fixture
 def server(monkeypatch, no_real_server):
-    """A scripted server, at the addresses of both APIs."""
+    """A scripted server, at the address of each API."""
     with scripted.serving() as started:
         monkeypatch.setenv("OLLAMA_HOST", started.url)
         monkeypatch.setenv("OPENAI_BASE_URL", f"{started.url}/v1")
+        monkeypatch.setenv("LMSTUDIO_BASE_URL", started.url)
         yield started
+
+
+@pytest.fixture
+def no_search(monkeypatch):
+    """A freeze otherwise searches for examples, for up to a minute."""
+    monkeypatch.setattr("exante.audit.rehearsing.EXAMPLES", 0)
 
 
 @pytest.fixture

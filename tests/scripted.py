@@ -1,4 +1,4 @@
-"""A scripted model server on loopback. It speaks both APIs, and its answers are simulated."""
+"""A scripted model server on loopback. It speaks all three APIs, and its answers are simulated."""
 
 import json
 import threading
@@ -6,16 +6,45 @@ from contextlib import contextmanager, suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 
+class Studio:
+    """LM Studio's lifecycle, as its documentation gives it."""
+
+    def __init__(self):
+        self.variants, self.loaded, self.events, self.most_context = {"tiny": "4bit"}, {}, [], 10**6
+
+    def listing(self):
+        return [
+            {"key": key, "selected_variant": f"{key}@{variant}", "quantization": {"name": variant.upper()}}
+            | {
+                "loaded_instances": [{"id": key, "config": {"context_length": self.loaded.get(key)}}]
+                * (key in self.loaded)
+            }
+            for key, variant in self.variants.items()
+        ]
+
+    def load(self, request):
+        self.loaded[request["model"]] = min(request.get("context_length", 4096), self.most_context)
+        self.events.append(("load", request["model"]))
+        return {"instance_id": request["model"]}
+
+    def unload(self, request):
+        del self.loaded[request["instance_id"]]
+        self.events.append(("unload", request["instance_id"]))
+        return request
+
+
 class Scripted:
     """`script(request)` gives text, a message, (status, body[, headers]) or a function of the handler."""
 
     def __init__(self):
         self.script = lambda request: "yes"
+        self.embed = lambda text: [len(text), 1.0]
         self.requests, self.headers, self.lock = [], [], threading.Lock()
         self.digest, self.listing_status, self.usage = "a" * 64, 200, (10, 5)
         self.models = ["tiny:latest", "gemma3:4b"]
         self.in_flight = self.most_in_flight = 0
         self.closing = threading.Event()
+        self.studio = Studio()
 
     @property
     def prompts(self):
@@ -28,7 +57,7 @@ class Scripted:
 
     def body(self, request, path, answer, **changes):
         message = {"role": "assistant", **({"content": answer} if isinstance(answer, str) else answer)}
-        vectors = [[len(text), 1.0] for text in request.get("input", ())]
+        vectors = list(map(self.embed, request.get("input", ())))
         if path.startswith("/api/"):
             counts = dict(zip(("prompt_eval_count", "eval_count"), self.usage or (), strict=False))
             found = {"message": message, "done": True, "done_reason": "stop", "embeddings": vectors, **counts}
@@ -45,8 +74,9 @@ class Handler(BaseHTTPRequestHandler):
 
     def do_GET(self):
         scripted = self.server.scripted
+        models = [{"name": m, "digest": scripted.digest} for m in scripted.models]
         self.answer(
-            scripted.listing_status, {"models": [{"name": m, "digest": scripted.digest} for m in scripted.models]}
+            scripted.listing_status, {"models": scripted.studio.listing() if "/api/v1/" in self.path else models}
         )
 
     def do_POST(self):
@@ -55,6 +85,9 @@ class Handler(BaseHTTPRequestHandler):
         if len(content := self.rfile.read(length)) < length:
             return  # The client was killed.
         request = json.loads(content)
+        if self.path.startswith("/api/v1/models/"):
+            self.answer(200, getattr(scripted.studio, self.path.rpartition("/")[2])(request))
+            return
         with scripted.lock:
             scripted.requests.append(request | {"path": self.path})
             scripted.headers.append(dict(self.headers))
@@ -97,3 +130,9 @@ def serving():
         yield scripted
         scripted.closing.set()
         server.shutdown()
+
+
+def calls(*named, content=None):
+    """A message with tool calls, each a name and its arguments. Text is sent as it stands."""
+    functions = [{"name": name, "arguments": a if isinstance(a, str) else json.dumps(a)} for name, a in named]
+    return {"content": content, "tool_calls": [{"id": f"c{i}", "function": f} for i, f in enumerate(functions)]}

@@ -21,7 +21,7 @@ def test_the_page_is_current():
 
 @pytest.mark.parametrize("entry", [e for e in ENTRIES if e.section != "Worlds"], ids=lambda entry: entry.forms[0])
 def test_the_example_runs(workspace, entry, request):
-    for file in (DOCS / "examples").iterdir():
+    for file in (DOCS / "examples").glob("*.*"):
         workspace.write(file.name, file.read_bytes())
     workspace.write("specs/study/worlds.feature", (DOCS / "examples" / "worlds.feature").read_bytes())
     tag, steps = re.fullmatch(r"(@\w+\n)?(.+)", entry.example, re.DOTALL).groups()
@@ -31,6 +31,7 @@ def test_the_example_runs(workspace, entry, request):
     before = re.search(r"```gherkin\n(.+?)```", PREFACE, re.DOTALL)[1]
     live = None
     if tag == "@collection\n":
+        workspace.write("steps/study.py", (DOCS / "examples" / "steps.py").read_bytes())
         before, live = before.partition("@hypothesis")[0], request.getfixturevalue("server") and Live()
     record = workspace.record(f"{before}\n{tag or '@description'}\nScenario: E1 Example\n{steps}", live=live)
     assert not record.refused

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from exante.collect.episodes import Episode, EpisodeError
+    from exante.collect.replies import ToolCall
     from exante.errors import ExanteError
     from exante.plan.vocabulary import given, method, second_route, then, when
     from exante.run.clause import RunningClause
@@ -19,6 +20,7 @@ __all__ = [
     "ExanteError",
     "Result",
     "RunningClause",
+    "ToolCall",
     "given",
     "method",
     "second_route",
@@ -28,6 +30,7 @@ __all__ = [
 
 _HOMES = {
     **dict.fromkeys(["Episode", "EpisodeError"], "collect.episodes"),
+    "ToolCall": "collect.replies",
     "ExanteError": "errors",
     "Result": "stats.result",
     "RunningClause": "run.clause",

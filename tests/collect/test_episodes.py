@@ -136,3 +136,69 @@ def test_an_episode_that_met_an_outage_behind_a_proxy_is_run_again(episodes, ser
     server.script = agent()
     episodes.live()
     assert episodes.answers("response") == ["42"] * 4
+
+
+def test_the_time_limit_ends_a_call_that_is_in_flight_with_no_retry_and_no_fallback(episodes, server):
+    server.script = lambda request: server.closing.wait(20) and "late"
+    models = [{}, {"name": "B", "fallback for": "A"}]
+    episodes.write(1, models, steps=AGENT, options={"time limit": 0.5}).live()
+    ((status, seconds),) = episodes.answers("status", "seconds")
+    assert (status, len(server.requests), seconds >= 0.5) == ("out of time", 1, True)
+
+
+@pytest.mark.parametrize(("retries", "status"), [("None", "ok"), ("0", "failed")])
+def test_a_turn_can_forbid_retries(episodes, server, retries, status):
+    instead(episodes, f"    return episode.ask(episode.messages, retries={retries}).text")
+    server.play((500, {}, {"retry-after": "0"}))
+    episodes.write(1, steps=AGENT).live()
+    assert episodes.answers("status") == [status]
+
+
+def test_one_turn_by_the_fallback_marks_the_row(episodes, server):
+    server.script = lambda r: (500, {}) if (r["model"], len(r["messages"])) == ("tiny", 1) else agent()(r)
+    episodes.write(
+        1, [{}, {"name": "B", "model": "b", "fallback for": "A"}], steps=AGENT, options={"retries": 0}
+    ).live()
+    assert ([r["model"] for r in server.requests], episodes.answers("route")) == (["tiny", "b", "tiny"], ["B"])
+
+
+def test_a_shared_embedding_is_asked_for_once_and_its_failure_is_not_shared(episodes, server):
+    instead(episodes, "    return {'length': episode.embed(['abc'], shared=True)[0][0]}")
+    server.play((413, {}))
+    episodes.write(4, steps=AGENT).live()
+    assert (episodes.answers("length", "calls"), len(server.requests)) == ([(None, 0), *[(3, 0)] * 3], 2)
+
+
+def test_a_further_prompt_is_filled_in_from_the_row_and_the_episodes_values(episodes):
+    episodes.workspace.write("second.txt", "{{ item }} and {{ found }}")
+    instead(episodes, "    return episode.fill_in('second.txt', found='{{ 1 + 1 }}')")
+    episodes.write(1, steps=AGENT).live()
+    assert episodes.answers("response") == ["i0 and {{ 1 + 1 }}"]
+
+
+def test_units_run_one_at_a_time_in_the_order_of_a_column(study, server):
+    server.script = lambda request: time.sleep(0.02) or "yes"
+    steps = f'And the column "turn" is 0 - extract(item, "i(.)")\nAnd the prompt "{study.PROMPT}"'
+    study.write(3, [{}, {"name": "B", "model": "b"}], steps=steps, options={"in order of": "turn"}).live(8)
+    asked = [(request["model"], prompt) for request, prompt in zip(server.requests, server.prompts, strict=True)]
+    assert (asked, server.most_in_flight) == ([(m, f"Q: q{n}") for n in (2, 1, 0) for m in ("tiny", "b")], 1)
+
+
+def test_rows_are_measured_with_no_server_and_only_in_a_live_run(episodes, server):
+    instead(episodes, "    return {'response': episode.row['item'].upper()}")
+    episodes.write(2, steps="And an agent").edit(
+        episodes.FEATURE, "every model answers every row", "each row is measured"
+    )
+    assert episodes.replay()["C1"] == "not run"
+    episodes.live()
+    assert (episodes.answers("response"), server.requests, episodes.entries("health")) == (["I0", "I1"], [], [])
+
+
+def test_measuring_needs_an_instrument_that_asks_no_model(episodes):
+    episodes.write(1).edit(episodes.FEATURE, "every model answers every row", "each row is measured")
+    assert "needs an instrument" in episodes.workspace.lint()[0]
+    instead(episodes, "    episode.embed(['a'])")
+    episodes.write(1, steps="And an agent").edit(
+        episodes.FEATURE, "every model answers every row", "each row is measured"
+    )
+    assert (episodes.live()["C1"], "asked of no model" in episodes.clauses["C1"].reason) == ("error", True)

@@ -18,6 +18,7 @@ from exante.collect.entries import (
     Stop,
 )
 from exante.errors import CannotTellError
+from exante.plan.outline import PASSING
 
 _DOLLAR = 10**12
 """Spend is added up in whole picodollars, so that no number of calls builds up rounding."""
@@ -63,6 +64,9 @@ class Account:
     failures: int = 0
     streaks: Counter[str] = field(default_factory=Counter)
     failed_health_checks: int = 0
+    other_runs: int = 0
+    changes_to_the_plan: int = 0
+    """These two come from no entry, and only the run that meets them knows of them."""
     elapsed: float = 0
     _spend: int = 0
     _freeze: str | None = None
@@ -73,14 +77,17 @@ class Account:
 
     def counters(self, *, afresh: bool = False) -> dict[str, float]:
         """What a stopping rule sees. `afresh` gives them as the next run would start with them."""
-        return {
+        counters = {
             "spend": self.spend,
             "calls": self.attempts + len(self.unanswered),
             "failures": self.failures,
-            "failures_in_a_row": 0 if afresh else max(self.streaks.values(), default=0),
-            "failed_health_checks": 0 if afresh else self.failed_health_checks,
+            "failures_in_a_row": max(self.streaks.values(), default=0),
+            "failed_health_checks": self.failed_health_checks,
             "elapsed_seconds": self.elapsed,
+            "other_runs": self.other_runs,
+            "changes_to_the_plan": self.changes_to_the_plan,
         }
+        return counters | dict.fromkeys(PASSING if afresh else (), 0)
 
     def take(self, entry: Entry, offset: int) -> None:
         """Any entry but an attempt, of which only the offset is kept, in `unsettled`."""

@@ -1,24 +1,30 @@
 """One call from start to end: retries, fallback routes, and the health of the servers."""
 
+import math
 import random
 from collections.abc import Callable, Collection
-from dataclasses import dataclass, field
-from typing import Any
+from contextlib import ExitStack
+from dataclasses import dataclass, field, replace
+from typing import Any, NamedTuple
 
 from exante.collect.entries import Attempt, Failure, Health, now
 from exante.collect.parsing import APIS, parse
 from exante.collect.probing import Prober
-from exante.collect.replies import TOO_LONG, Fault, Message, Reply
+from exante.collect.replies import OUT_OF_TIME, TOO_LONG, Fault, Message, Reply
+from exante.collect.residency import Residency
 from exante.collect.servers import Server
 from exante.collect.supervisor import Halted, Supervisor
 from exante.collect.transport import Transport
 from exante.collect.truncation import most_tokens
+from exante.errors import ExanteError
 from exante.plan.models import Model, Stage
 
 Request = Callable[[Model], tuple[str, dict[str, Any]]]
 """Gives the path and the body for a route."""
 FIRST_WAIT, LONGEST_WAIT, LONGEST_OBEYED = 0.5, 8, 300
 _FAILURES_WITH_NO_RULE = 20
+_CLOCK = 0.005
+"""Seconds by which a time-out may come early."""
 
 
 def chat(messages: list[Message], tools: list[Message] | None = None) -> Request:
@@ -40,6 +46,17 @@ def worst_case(route: Model, request: dict[str, Any]) -> float | None:
     return (read * route.prices[0] + written * route.prices[1]) / 1e6
 
 
+class Call(NamedTuple):
+    key: str
+    unit: dict[str, Any]
+    model: Model
+    request: Request
+    retries: int | None = None
+    """In place of the stage's."""
+    within: float = math.inf
+    """The seconds that its episode has left. An attempt that takes them all ends the call."""
+
+
 @dataclass
 class Caller:
     stage: Stage
@@ -48,54 +65,64 @@ class Caller:
     transport: Transport
     prober: Prober
     freeze: str | None
+    residencies: dict[str, Residency]
+    """By route, for those that LM Studio serves."""
     down: set[str] = field(default_factory=set)
     """The routes that failed their check before the stage."""
 
-    def call(self, key: str, unit: dict[str, Any], model: Model, request: Request) -> Reply | Failure:
+    def recorded(self, key: str) -> Reply | Failure | None:
+        if (offset := self.supervisor.account.finished.get(key)) is None:
+            return None
+        entry = self.supervisor.ledger.entry_at(offset)
+        end = parse(entry) if isinstance(entry, Attempt) else entry
+        return end if isinstance(end, Reply | Failure) else None
+
+    def call(self, call: Call) -> Reply | Failure:
         """The recorded end of the call, or else a new one."""
-        if (offset := self.supervisor.account.finished.get(key)) is not None:
-            entry = self.supervisor.ledger.entry_at(offset)
-            recorded = parse(entry) if isinstance(entry, Attempt) else entry
-            if isinstance(recorded, Reply | Failure):
-                return recorded
+        if recorded := self.recorded(call.key):
+            return recorded
         faults: list[Fault] = []
-        for route in (route for route in self.stage.routes(model) if route.name not in self.down):
-            outcome = self._retried(key, unit, model, route, request, faults)
+        for route in (route for route in self.stage.routes(call.model) if route.name not in self.down):
+            outcome = self._retried(call, route, faults)
             if isinstance(outcome, Reply):
                 return outcome
             if outcome.blame == "account":
                 raise self.supervisor.stop(self._refused(route, outcome.reason))
             if outcome.blame == "request":
                 break
-        return self._give_up(key, model, route, faults)
+        return self._give_up(call.key, call.model, route, faults)
 
-    def _retried(
-        self, key: str, unit: dict[str, Any], model: Model, route: Model, request: Request, faults: list[Fault]
-    ) -> Reply | Fault:
-        for retry in range(self.stage.retries + 1):
-            outcome = self._attempt(key, unit, model, route, request)
+    def _retried(self, call: Call, route: Model, faults: list[Fault]) -> Reply | Fault:
+        retries = self.stage.retries if call.retries is None else call.retries
+        for retry in range(retries + 1):
+            outcome = self._attempt(call, route)
             if isinstance(outcome, Reply):
                 break
             faults.append(outcome)
             wait = outcome.wait
-            if outcome.blame in ("account", "request") or retry == self.stage.retries or (wait or 0) > LONGEST_OBEYED:
+            if outcome.blame in ("account", "request") or retry == retries or (wait or 0) > LONGEST_OBEYED:
                 break
             if wait is None:
                 wait = min(FIRST_WAIT * 2**retry, LONGEST_WAIT) * random.uniform(0.75, 1)
             self.supervisor.pause(wait, route.name if outcome.blame == "busy" else None)
         return outcome
 
-    def _attempt(self, key: str, unit: dict[str, Any], model: Model, route: Model, request: Request) -> Reply | Fault:
-        server, (path, body) = self.servers[route.name], request(route)
-        digest = self.require_same_digest(route)
-        reserve = self.supervisor.admit(route.name, worst_case(route, body), server.calls_a_minute)
-        response = self.transport.send(server, path, body, self.stage.timeout)
+    def _attempt(self, call: Call, route: Model) -> Reply | Fault:
+        server, (path, body) = self.servers[route.name], call.request(route)
+        digest, residency = self.require_same_digest(route), self.residencies.get(route.name)
+        with ExitStack() as stack:
+            try:
+                body["model"] = stack.enter_context(residency.holding(route)) if residency else body["model"]
+            except ExanteError as error:  # As a halt, which no instrument can take for an outcome.
+                raise self.supervisor.stop(error.cause.rstrip(".")) from None
+            reserve = self.supervisor.admit(route.name, worst_case(route, body), server.calls_a_minute)
+            response = self.transport.send(server, path, body, min(self.stage.timeout, call.within))
         attempt = Attempt(
             time=now(),
             freeze=self.freeze,
-            key=key,
-            unit=unit,
-            asked=model.name,
+            key=call.key,
+            unit=call.unit,
+            asked=call.model.name,
             route=route.name,
             api=route.api,
             path=path,
@@ -109,7 +136,10 @@ class Caller:
             reserve=reserve.n if reserve else None,
             **response._asdict(),
         )
-        return self.supervisor.record(attempt)
+        outcome = self.supervisor.record(attempt)
+        if response.status is None and response.sent and response.seconds >= call.within - _CLOCK:
+            return Fault("request", "no response came in the time that was left", status=OUT_OF_TIME)
+        return outcome
 
     def _give_up(self, key: str, model: Model, route: Model, faults: list[Fault]) -> Failure:
         """An outage or a rate limit must not use up units. Behind a proxy, only a later answer rules one out."""
@@ -195,8 +225,14 @@ class Caller:
         return absent
 
     def _probed(self, route: Model) -> Fault | None:
-        if self.stage.probe is None or route.helper:
+        stage = self.stage
+        if stage.probe is None or not (route.name in stage.probed if stage.probed else not route.helper):
             return None
-        request = chat([{"role": "user", "content": self.stage.probe}])
-        outcome = self._retried("probe", {"table": self.stage.table}, route, route, request, [])
+        if stage.probe_tokens:
+            limit: dict[str, Any] = {
+                "max_completion_tokens" if route.max_completion_tokens else "max_tokens": stage.probe_tokens
+            }
+            route = replace(route, **limit)
+        call = Call("probe", {"table": stage.table}, route, chat([{"role": "user", "content": stage.probe}]))
+        outcome = self._retried(call, route, [])
         return outcome if isinstance(outcome, Fault) else None

@@ -5,6 +5,8 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict
 
+from exante.plan.models import Api
+
 FORMAT = 1
 UNAVAILABLE = "unavailable"
 """The status of each unit of an optional model that the study went on without."""
@@ -68,7 +70,7 @@ class Attempt(Entry):
     """The model's name in the plan."""
     route: str
     """The name that it was sent to: that one, or a fallback's."""
-    api: Literal["openai", "ollama"]
+    api: Api
     path: str
     request: dict[str, Any]
     digest: str | None = None

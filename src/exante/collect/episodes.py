@@ -2,18 +2,21 @@
 
 import copy
 import json
+import math
 import time
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from exante.collect.answers import MEASURED, columns_of
-from exante.collect.calling import Caller, Request, chat, embedding
+from exante.collect.calling import Call, Caller, Request, chat, embedding
 from exante.collect.entries import Failure, Result
-from exante.collect.replies import Message, Reply
+from exante.collect.replies import OUT_OF_TIME, Message, Reply
 from exante.collect.supervisor import Halted
 from exante.collect.units import Unit, Units, short_digest
 from exante.errors import PlanError, suggest
+from exante.plan.models import Model
+from exante.plan.prompts import Prompt
 
 Instrument = Callable[["Episode"], str | Mapping[str, Any] | None]
 
@@ -35,9 +38,11 @@ class Episode:
         self.messages = units.messages(unit)
         """The prompt, filled in."""
         self._caller, self._key, self._unit = caller, unit.key, units.described(unit)
+        self._root = units.root
         self._asked: Counter[str] = Counter()
         self._ends: list[Reply | Failure] = []
-        self._last: Reply | None = None
+        self._replies: list[Reply] = []
+        self._failures: list[Failure] = []
         self._started, self._halted = time.monotonic(), False
 
     @property
@@ -45,43 +50,77 @@ class Episode:
         """The instrument's own time and its calls' latency. Waiting for a turn or a retry is not the model's doing."""
         return time.monotonic() - self._started
 
-    def ask(self, messages: Sequence[Message], tools: Sequence[Message] = (), model: str | None = None) -> Reply:
+    @property
+    def seconds_left(self) -> float:
+        """Of the plan's `time limit`; infinite if it has none."""
+        return (self._caller.stage.time_limit or math.inf) - self.seconds
+
+    def fill_in(self, path: str, **values: object) -> str:
+        """A further prompt, from the row and these values. The plan must name its file, so that it is frozen."""
+        row = {name: value for name, value in (self.row | values).items() if value is not None}
+        return Prompt(self._root, path).render({"row": row} | row, f"Row {self._unit['row']}")
+
+    def ask(
+        self,
+        messages: Sequence[Message],
+        tools: Sequence[Message] = (),
+        model: str | None = None,
+        *,
+        within: float = math.inf,
+        retries: int | None = None,
+    ) -> Reply:
         """One turn. Messages and tools are as OpenAI's API has them, whichever API the model speaks."""
         if not messages or not all(isinstance(message, dict) and "role" in message for message in messages):
             raise PlanError('An episode asks with a list of messages. Write: [{"role": "user", "content": text}]')
         asked = copy.deepcopy([list(messages), list(tools)])
-        reply = self._call(chat(*asked), asked, model)
-        self._last = reply if model in (None, self.model) else self._last
+        reply = self._turn(self._model(model), chat(*asked), asked, within, retries)
+        self._replies += [reply] if model in (None, self.model) else []
         return reply
 
-    def embed(self, texts: Sequence[str], model: str | None = None) -> list[list[float]]:
-        """A vector for each text."""
+    def embed(self, texts: Sequence[str], model: str | None = None, *, shared: bool = False) -> list[list[float]]:
+        """A vector for each text. `shared` ones are recorded once for the whole study, and are no episode's calls."""
         if isinstance(texts, str):
             raise PlanError("An episode embeds a list of texts. Put this one in a list.")
-        return self._call(embedding(list(texts)), list(texts), model).vectors if texts else []
+        embedder, texts = self._model(model), list(texts)
+        if texts and shared:
+            key = short_digest([embedder.settings, texts], 24)
+            while isinstance(end := self._caller.recorded(key), Failure):  # One episode's bad luck is not shared.
+                key += "x"
+            return _answer(end or self._send(Call(key, self._unit, embedder, embedding(texts)), is_own=False)).vectors
+        return self._turn(embedder, embedding(texts), texts).vectors if texts else []
 
-    def _call(self, request: Request, asked: object, name: str | None) -> Reply:
-        stage = self._caller.stage
-        models = {model.name: model for model in stage.models if not model.fallback_for}
+    def _model(self, name: str | None) -> Model:
+        models = {model.name: model for model in self._caller.stage.models if not model.fallback_for}
+        if not models:
+            raise PlanError("Rows that are measured are asked of no model. Write: every model answers every row")
         if (model := models.get(name or self.model)) is None:
             raise PlanError(f'The episode asks "{name}", which the models lack. {suggest(name or "", models)}')
-        if len(self._ends) >= stage.max_calls:
-            raise EpisodeError("out of calls", f"it has made its {stage.max_calls} calls")
-        if stage.time_limit and self.seconds >= stage.time_limit:
-            raise EpisodeError("out of time", f"it has had its {stage.time_limit:g} seconds")
+        return model
+
+    def _turn(
+        self, model: Model, request: Request, asked: object, within: float = math.inf, retries: int | None = None
+    ) -> Reply:
+        if len(self._ends) >= (most := self._caller.stage.max_calls):
+            raise EpisodeError("out of calls", f"it has made its {most} calls")
+        if (within := min(within, self.seconds_left)) <= 0:
+            raise EpisodeError(OUT_OF_TIME, "it has had its time")
         # Known by what it asks, a turn that was recorded before an interruption is not sent again.
         turn = short_digest([model.settings, asked], 12)
         self._asked[turn] += 1
+        end = self._send(Call(f"{self._key}-{turn}x{self._asked[turn]}", self._unit, model, request, retries, within))
+        return _answer(end)
+
+    def _send(self, call: Call, *, is_own: bool = True) -> Reply | Failure:
         before = time.monotonic()
         try:
-            end = self._caller.call(f"{self._key}-{turn}x{self._asked[turn]}", self._unit, model, request)
+            end = self._caller.call(call)
         except Halted:
             self._halted = True
             raise
-        self._started += time.monotonic() - before - (end.seconds if isinstance(end, Reply) else 0)
-        self._ends.append(end)
-        if isinstance(end, Failure):
-            raise EpisodeError(end.status, end.reason)
+        taken = end.seconds if isinstance(end, Reply) else call.within if end.status == OUT_OF_TIME else 0
+        self._started += time.monotonic() - before - (taken if is_own and math.isfinite(taken) else 0)
+        self._ends += [end] if is_own else []
+        self._failures += [end] if isinstance(end, Failure) else []
         return end
 
     def _run(self, instrument: Instrument) -> dict[str, Any]:
@@ -93,15 +132,24 @@ class Episode:
             raise Halted
         own = _checked({"response": given} if isinstance(given, str) else {} if given is None else given, self._unit)
         totals = {name: _total([getattr(end, name, None) for end in self._ends]) for name in MEASURED}
-        last = columns_of(self._last) if self._last else {"status": "ok"}
+        last = columns_of(self._replies[-1]) if self._replies else {"status": "ok"}
+        # One turn by a fallback makes it the fallback's answer.
+        if fallbacks := [reply.route for reply in self._replies if reply.route != self.model]:
+            last["route"] = fallbacks[0]
         return last | totals | {"seconds": round(self.seconds, 3), "calls": len(self._ends)} | own
 
 
 def run_episode(instrument: Instrument, caller: Caller, units: Units, unit: Unit) -> Result:
     episode = Episode(caller, units, unit)
     columns, finished = episode._run(instrument), caller.supervisor.account.finished
-    doubts = (end.asked for end in episode._ends if isinstance(end, Failure) and end.key not in finished)
+    doubts = (end.asked for end in episode._failures if end.key not in finished)
     return Result(key=unit.key, unit=units.described(unit), columns=columns, in_doubt=next(doubts, None))
+
+
+def _answer(end: Reply | Failure) -> Reply:
+    if isinstance(end, Failure):
+        raise EpisodeError(end.status, end.reason)
+    return end
 
 
 def _total(values: list[Any]) -> Any:

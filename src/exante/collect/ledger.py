@@ -25,6 +25,10 @@ _SPARE = 8 << 20
 """Bytes that a run holds on the disk, and gives up when it is full, to record the calls in flight."""
 
 
+class LockedError(ExanteError):
+    """Another run holds the ledger."""
+
+
 @dataclass
 class Ledger:
     folder: StudyFolder
@@ -86,7 +90,7 @@ class Ledger:
                 # The operating system releases this when the process dies.
                 portalocker.lock(file, portalocker.LOCK_EX | portalocker.LOCK_NB)
             except portalocker.LockException:
-                raise ExanteError(f"Another run is writing to {self.chain.path}. Wait for it, or stop it.") from None
+                raise LockedError(f"Another run is writing to {self.chain.path}. Wait for it, or stop it.") from None
             self.catch_up()
             torn = self.chain.torn
             self._end_last_line(file)

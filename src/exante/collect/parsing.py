@@ -8,12 +8,12 @@ from datetime import datetime
 from email.utils import parsedate_to_datetime
 from typing import Any
 
-from exante.collect import ollama, openai
+from exante.collect import lmstudio, ollama, openai
 from exante.collect.entries import Attempt
 from exante.collect.replies import TOO_LONG, Fault, Reply, text_of
 from exante.collect.truncation import cut_short
 
-APIS = {"openai": openai, "ollama": ollama}
+APIS = {"openai": openai, "ollama": ollama, "lmstudio": lmstudio}
 MALFORMED = (ValueError, LookupError, TypeError, AttributeError, RecursionError, OverflowError)
 _ADDRESS = re.compile(r"\w+://\S+|\b[a-z\d][\w.-]*\.[\w-]+:\d{2,5}\b|\b\d+(\.\d+){3}\b")
 _TOO_LONG = re.compile(r"context[ _-](length|window|size)|prompt is too long|input length exceeds", re.IGNORECASE)
@@ -33,7 +33,7 @@ def parse(attempt: Attempt) -> Reply | Fault:
         if "input" in attempt.request and len(reply.vectors) != len(attempt.request["input"]):
             raise ValueError("another number of vectors than of texts")
         reply.cost = _cost(attempt, reply)
-        cut = cut_short(attempt, reply) if attempt.api == "openai" else None
+        cut = cut_short(attempt, reply) if attempt.api != "ollama" else None
     except MALFORMED:
         return Fault("passing", f"HTTP 200 with {'malformed JSON' if body is None else 'no answer in its JSON'}")
     reply.seconds, reply.route, reply.digest = attempt.seconds, attempt.route, attempt.digest

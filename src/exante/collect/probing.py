@@ -4,7 +4,7 @@ import json
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
-from exante.collect import ollama
+from exante.collect import lmstudio, ollama
 from exante.collect.parsing import APIS, MALFORMED
 from exante.collect.replies import Fault, count_of, text_of
 from exante.collect.servers import Server
@@ -34,10 +34,13 @@ class Prober:
             is_down = response.status >= 500 and response.status != 501
             return None, Fault("passing", f"HTTP {response.status}") if is_down else None
         try:
+            if route.api == "lmstudio":
+                cause = lmstudio.lacks(json.loads(response.body), route)
+                return None, Fault("passing", cause) if cause else None
             entry = ollama.entry_in(json.loads(response.body), route.model)
             digest = text_of(entry["digest"]).removeprefix("sha256:") if entry else None
         except MALFORMED:
-            return None, Fault("passing", f"HTTP {response.status}, and no list of Ollama's models")
+            return None, Fault("passing", f"HTTP {response.status}, and no list of models")
         return digest, None if digest else Fault("passing", f"the server lacks it; run: ollama pull {route.model}")
 
     def ollama_context(self, route: Model) -> int | None:

@@ -18,6 +18,8 @@ from exante.figures import dollars
 def forecast(units: Units, pending: Iterable[Unit], *, is_episode: bool, cap: float | None) -> str:
     """The calls to come and their worst-case cost. It fills in every prompt, so a faulty one is found before a call."""
     stage, left, unbounded, worst = units.stage, 0, set(), 0.0
+    if not stage.models:
+        return f'{counted(sum(1 for _ in pending), "row")} to measure for "{stage.table}".'
     for unit in pending:
         request, left = chat(units.messages(unit)), left + 1
         routes = stage.models if is_episode else stage.routes(unit.cell.model)

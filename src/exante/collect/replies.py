@@ -6,7 +6,7 @@ from typing import Any, Literal
 
 Message = dict[str, Any]
 """A chat message as OpenAI's API has it."""
-TOO_LONG = "prompt too long"
+TOO_LONG, OUT_OF_TIME = "prompt too long", "out of time"
 
 
 @dataclass(frozen=True)
@@ -55,10 +55,10 @@ class Reply:
 
     @property
     def message(self) -> Message:
-        """The reply as the next turn must quote it."""
+        """The reply as the next turn must quote it. Servers refuse a history that has malformed arguments."""
         calls = [
-            {"id": call.id, "type": "function", "function": {"name": call.name, "arguments": call.text}}
-            for call in self.tool_calls
+            {"id": c.id, "type": "function", "function": {"name": c.name, "arguments": c.text if c.arguments else "{}"}}
+            for c in self.tool_calls
         ]
         return {"role": "assistant", "content": self.text, **({"tool_calls": calls} if calls else {})}
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from exante.figures import dollars
 from exante.plan.expressions import Expression
-from exante.plan.outline import Outline
+from exante.plan.outline import PASSING, Outline
 from exante.tables.evaluation import Evaluation
 from exante.tables.results import ResultTable
 from exante.tables.scope import Scope
@@ -73,9 +73,7 @@ class StoppingRules:
             if condition.holds(counters):
                 values = " and ".join(f"{name} at {counters[name]:,.6g}" for name in condition.names)
                 reason = condition.expression.text + (f", with {values}" if values else "")
-                return Halt(
-                    reason, condition.rule, bool({"failures_in_a_row", "failed_health_checks"} & {*condition.names})
-                )
+                return Halt(reason, condition.rule, bool({*PASSING} & {*condition.names}))
         if self.cap and counters["spend"] > self.cap[0] * (1 + TOLERANCE):
             spent = f"{dollars(counters['spend'])} is spent, past the cap of {dollars(self.cap[0])}"
             return Halt(f"{spent}, for a server charged more than the plan's prices", self.cap[1])

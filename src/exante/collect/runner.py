@@ -3,17 +3,18 @@
 import signal
 import threading
 from collections.abc import Callable, Collection, Iterator
-from contextlib import closing, contextmanager, suppress
+from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import dataclass, field
 
-from exante.collect.calling import Caller, chat
+from exante.collect.calling import Call, Caller, chat
 from exante.collect.entries import UNAVAILABLE, Attempt, Failure, Result, Start, Stop, now
 from exante.collect.episodes import Instrument, run_episode
 from exante.collect.ledger import Ledger
 from exante.collect.probing import Prober
 from exante.collect.progress import Console, Progress, forecast
+from exante.collect.residency import Residency
 from exante.collect.rules import Halt, StoppingRules
-from exante.collect.servers import Censor, server_of
+from exante.collect.servers import Censor, Server, server_of
 from exante.collect.supervisor import Halted, Supervisor
 from exante.collect.transport import Transport
 from exante.collect.units import Unit, Units
@@ -49,7 +50,12 @@ class Runner:
         stage, ledger = self.units.stage, self.ledger
         servers = {model.name: server_of(model, self.calls_a_minute) for model in stage.models}
         self._censor = Censor(servers.values())
-        with ledger.appending() as torn, closing(Transport(self._censor)) as transport, self._catching_ctrl_c():
+        with (
+            ledger.appending() as torn,
+            closing(Transport(self._censor)) as transport,
+            self._lm_studios(servers, transport) as residencies,
+            self._catching_ctrl_c(),
+        ):
             supervisor = Supervisor(ledger, self.rules, self.watch)
             caller = Caller(
                 stage,
@@ -58,6 +64,7 @@ class Runner:
                 transport,
                 Prober(servers, transport, min(stage.timeout, 30)),
                 self.start.freeze,
+                residencies,
             )
             with suppress(Halted):
                 self._settle_what_a_crash_left(supervisor)
@@ -74,6 +81,15 @@ class Runner:
                     )
                     ledger.sync()
         return supervisor.halt
+
+    @contextmanager
+    def _lm_studios(self, servers: dict[str, Server], transport: Transport) -> Iterator[dict[str, Residency]]:
+        own = {model.name: servers[model.name] for model in self.units.stage.models if model.api == "lmstudio"}
+        by_address = {server.url: Residency(server, transport) for server in own.values()}
+        with ExitStack() as stack:
+            for residency in by_address.values():
+                stack.enter_context(closing(residency)).start()
+            yield {name: by_address[server.url] for name, server in own.items()}
 
     def _settle_what_a_crash_left(self, supervisor: Supervisor) -> None:
         if (offset := self.ledger.account.unsettled) is not None:
@@ -118,7 +134,7 @@ class Runner:
                         return
                     supervisor.write(Result.model_validate_json(self._censor(result.model_dump_json())))
                 else:
-                    caller.call(unit.key, units.described(unit), unit.cell.model, chat(units.messages(unit)))
+                    caller.call(Call(unit.key, units.described(unit), unit.cell.model, chat(units.messages(unit))))
                 with supervisor.lock:
                     self._done += 1
 

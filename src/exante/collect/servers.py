@@ -13,6 +13,13 @@ import httpx
 from exante.errors import ExanteError
 from exante.plan.models import Model, variable_name
 
+_SHARED = {
+    "openai": ("OPENAI_BASE_URL", "OPENAI_API_KEY", "http://127.0.0.1:4000/v1"),
+    "ollama": ("OLLAMA_HOST", None, "http://127.0.0.1:11434"),
+    "lmstudio": ("LMSTUDIO_BASE_URL", "LM_API_TOKEN", "http://127.0.0.1:1234"),
+}
+"""For each API, the variables of its server's address and key, and an address to show."""
+
 
 @dataclass(frozen=True)
 class Server:
@@ -43,8 +50,8 @@ def server_of(model: Model, calls_a_minute: float | None) -> Server:
     variable, key_variable = f"{own}_URL", f"{own}_KEY"
     # The shared key goes only to the shared server.
     if not _read(variable):
-        variable = "OLLAMA_HOST" if model.api == "ollama" else "OPENAI_BASE_URL"
-        key_variable = key_variable if _read(key_variable) or model.api == "ollama" else "OPENAI_API_KEY"
+        variable, shared_key, _ = _SHARED[model.api]
+        key_variable = key_variable if _read(key_variable) else shared_key or key_variable
     address, key = _read(variable), _read(key_variable)
     if not (key.isascii() and key.isprintable()):
         raise ExanteError(f"{key_variable} holds a character that no key has. Set it again.")
@@ -52,6 +59,8 @@ def server_of(model: Model, calls_a_minute: float | None) -> Server:
         if key_variable != "OPENAI_API_KEY" or not key:
             raise ExanteError(f"{model.name} has no server. Set OPENAI_BASE_URL, OPENAI_API_KEY or both.")
         address = "https://api.openai.com/v1"
+    if model.api == "lmstudio":  # Its own API is beside /v1, and not under it.
+        address = address.rstrip("/").removesuffix("/v1") or _SHARED[model.api][2]
     return Server(variable, key_variable, _url(address, variable, model), key, _rate(f"{own}_RATE") or calls_a_minute)
 
 
@@ -70,8 +79,7 @@ def _url(address: str, variable: str, model: Model) -> httpx.URL:
             return url
     except httpx.InvalidURL:
         pass
-    example = "http://127.0.0.1:11434" if model.api == "ollama" else "http://127.0.0.1:4000/v1"
-    raise ExanteError(f"{variable} is no address. Write it like {example}")
+    raise ExanteError(f"{variable} is no address. Write it like {_SHARED[model.api][2]}")
 
 
 def _rate(variable: str) -> float | None:

@@ -60,7 +60,9 @@ class Supervisor:
                 remedy = f"Put {self.ledger.folder.rescued.name}, which is beside it, in its place"
                 self.stop(f"Another program changed {self.ledger.chain.path} during the run. {remedy}")
             if self.halt is None and (change := self._watch()):
-                self.stop(change)
+                self.account.changes_to_the_plan = 1
+                fired = self.rules.fired(self.account.counters())
+                self.stop(change, *(fired[1:] if fired else ()))
 
     def write(self, entry: Entry) -> None:
         with self.lock:

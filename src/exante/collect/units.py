@@ -47,6 +47,7 @@ class Units:
     def __init__(self, root: Path, stage: Stage, table: Table, episode: object = None) -> None:
         """`episode` identifies an episode, which sees the whole row."""
         self.table, self._rows, self._rows_of = table, table.frame.select(table.columns), _rows_by_model(stage, table)
+        self.root = root
         idle = {model.name for model in stage.subjects} - self._rows_of.keys()
         self.stage = stage = replace(
             stage, models=tuple(m for m in stage.models if not {m.name, m.fallback_for} & idle)
@@ -54,6 +55,7 @@ class Units:
         if WEIGHT in table.frame:
             raise PlanError('A model answers a row once, so it cannot count several times. Use the option "repeats".')
         refuse_past(UNITS, len(self), "The units", "Draw fewer rows.")
+        self._order = _order(table, stage.in_order_of) if stage.in_order_of else None
         self._columns: dict[str, str] = {}
         self.cells: list[Cell] = []
         for variant in stage.variants:
@@ -88,12 +90,17 @@ class Units:
         return sum(map(len, self._rows_of.values())) * len(self.stage.variants) * self.stage.repeats
 
     def __iter__(self) -> Iterator[Unit]:
-        """One model after another, so that a local server loads each once. A row's variants are neighbours in time."""
-        for model in self.stage.subjects:
-            cells = [cell for cell in self.cells if cell.model is model]
-            for row in self._rows_of[model.name]:
-                for cell in cells:
-                    yield Unit(f"{cell.key}-{cell.row_keys[row]}", row, cell)
+        """Unless the plan gives an order, one model after another, so that a local server loads each once.
+
+        A row's variants are neighbours in time.
+        """
+        cells = {name: [cell for cell in self.cells if cell.model.name == name] for name in self._rows_of}
+        turns: Iterable[tuple[str, int]] = ((name, row) for name, rows in self._rows_of.items() for row in rows)
+        if order := self._order:
+            turns = sorted(turns, key=lambda turn: order[turn[1]])
+        for name, row in turns:
+            for cell in cells[name]:
+                yield Unit(f"{cell.key}-{cell.row_keys[row]}", row, cell)
 
     def row(self, index: int) -> dict[str, Any]:
         return {name: _as_written(value) for name, value in self._rows.row(index, named=True).items()}
@@ -126,6 +133,12 @@ def _rows_by_model(stage: Stage, table: Table) -> dict[str, Sequence[int]]:
     labels = table.keys([stage.column], "names its model").to_series()
     table.values(stage.column).refuse(~labels.is_in(names), f"which is none of the models {quoted(names)}. Correct it.")
     return {name: rows for name in names if (rows := (labels == name).arg_true().to_list())}
+
+
+def _order(table: Table, column: str) -> list[float]:
+    values = table.values(column)
+    values.refuse(values.numbers().is_null(), "which gives the row no place in the order. Give it a number.")
+    return values.numbers().to_list()
 
 
 def _numbered(rows: Iterable[object], models: Iterable[str | None]) -> list[str]:

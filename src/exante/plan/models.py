@@ -10,6 +10,7 @@ from exante.errors import Place, PlanError, quoted, suggest
 from exante.plan.options import options_of, read_options
 from exante.plan.study import Grid
 
+Api = Literal["openai", "ollama", "lmstudio"]
 _OWN_FIELDS = {"model", "messages", "tools", "stream", "truncate", "shift", "options", "n"}
 _OWN_FIELDS |= {"max_tokens", "max_completion_tokens", "num_ctx", "num_predict"}
 _ONLY_FOR = {"digest": "ollama", "think": "ollama", "max_completion_tokens": "openai"}
@@ -21,7 +22,7 @@ class Model:
 
     name: str
     model: str
-    api: Literal["openai", "ollama"]
+    api: Api
     temperature: Annotated[float, Ge(0)] | None = None
     top_p: Annotated[float, Ge(0)] | None = None
     seed: int | None = None
@@ -60,6 +61,10 @@ class Model:
         return {name: value for name in names if (value := getattr(self, name)) is not None}
 
 
+INSTRUMENT = Model(name="instrument", model="", api="openai")
+"""Stands where a model would, in a stage that asks none."""
+
+
 @dataclass(frozen=True)
 class Variant:
     """The paths of one prompt's templates."""
@@ -76,7 +81,7 @@ class Variant:
 
 @dataclass(frozen=True)
 class Stage:
-    """One step that asks models, with all that the steps before it have said."""
+    """One step that asks models or measures rows, with all that the steps before it have said."""
 
     place: Place = Place("", 0)  # noqa: RUF009
     table: str = ""
@@ -84,6 +89,9 @@ class Stage:
     variants: tuple[Variant, ...] = field(default=(Variant(),))
     probe: str | None = None
     """What each model must answer before the stage starts."""
+    probed: tuple[str, ...] = ()
+    """The models that must, if the plan names them. Otherwise all but the helpers."""
+    probe_tokens: int | None = None
     column: str | None = None
     """The one that names each row's model. Without it every model answers every row."""
     repeats: int = 1
@@ -91,11 +99,13 @@ class Stage:
     timeout: float = 300
     max_calls: int = 10
     time_limit: float | None = None
+    in_order_of: str | None = None
+    """The column by whose numbers the units are run, one at a time."""
 
     @property
     def subjects(self) -> list[Model]:
         """The models that answer the rows."""
-        return [model for model in self.models if not (model.helper or model.fallback_for)]
+        return [model for model in self.models if not (model.helper or model.fallback_for)] or [INSTRUMENT]
 
     @property
     def paths(self) -> set[str]:

@@ -12,7 +12,9 @@ from exante.plan.models import Stage
 from exante.plan.study import UNJUDGED, VERDICTS_OF_KIND, Clause, Grid, Step
 from exante.plan.vocabulary import F, Method, Sentence, Vocabulary
 
-COUNTERS = ("spend", "calls", "failures", "failures_in_a_row", "failed_health_checks", "elapsed_seconds")
+PASSING = ("failures_in_a_row", "failed_health_checks", "other_runs", "changes_to_the_plan")
+"""The counters that each run starts at 0, so that a rule on them is cleared by resuming."""
+COUNTERS = ("spend", "calls", "failures", "elapsed_seconds", *PASSING)
 """What a stopping rule can read of a collection."""
 _HOW_TO_GET = {
     **dict.fromkeys(("low", "high"), 'For an interval, first write: 2000 bootstrap draws of "COLUMN" with seed 1'),

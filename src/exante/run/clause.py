@@ -69,6 +69,7 @@ class RunningClause:
     collector: "Collector | None" = None
     """For a study that has a ledger."""
     episode: "Instrument | None" = None
+    episode_columns: Sequence[str] = ()
     simulation: Simulation | None = None
     trail: Trail | None = None
 
@@ -159,9 +160,12 @@ class RunningClause:
         self.merged |= set(self.tables)
         self.keep(name, given_table(name, rows))
 
-    def use_episode(self, instrument: "Instrument") -> None:
-        """Have each unit of this clause's collection be a call of the function. For a study's own step."""
-        self.episode = instrument
+    def use_episode(self, instrument: "Instrument", columns: Sequence[str] = ()) -> None:
+        """Have each unit of this clause's collection be a call of the function. For a study's own step.
+
+        The table has those `columns` even if no episode returns them, as when there are no rows.
+        """
+        self.episode, self.episode_columns = instrument, columns
 
     def start_resampling(self) -> Resampling | None:
         """The clause's draws, if it has a bootstrap. They are made for its first result."""

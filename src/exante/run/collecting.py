@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from exante.collect.account import Account
 from exante.collect.answers import answers
 from exante.collect.entries import FORMAT, Start, now
-from exante.collect.ledger import Ledger
+from exante.collect.ledger import Ledger, LockedError
 from exante.collect.rules import Halt, StoppingRules
 from exante.collect.units import Units
 from exante.errors import EvidenceMissingError, ExanteError, counted, quoted
@@ -44,7 +44,7 @@ class Collector:
             self._run(clause, units, self.live)
         if left := self._left(units):
             raise EvidenceMissingError(self._incomplete(units, left))
-        table, taken = answers(self.ledger, units)
+        table, taken = answers(self.ledger, units, clause.episode_columns)
         if taken:
             names = quoted(f"{clause.table.name}.{name}" for name in taken)
             clause.note(f"The answers have their own {quoted(taken)}, so those of the rows come as {names}.")
@@ -93,6 +93,11 @@ class Collector:
                 print(f"\n{clause.record.id} is live.{pilot}", file=(console := Console(stream)))
                 runner = self._runner(clause, units, live, console)
                 halt = runner.run()
+        except LockedError:
+            self.account.other_runs = 1
+            if self.rules.fired(self.account.counters()):
+                return
+            raise
         except OSError as error:
             cause = f"{self.ledger.chain.path} cannot be written: {error.strerror}."
             raise ExanteError(f"{cause} Make room or give permission, and run it again.") from None
@@ -129,7 +134,7 @@ class Collector:
             revision=registration.revision.number if registration else None,
             table=units.stage.table,
             exante=version("pytest-exante"),
-            concurrency=live.concurrency,
+            concurrency=1 if units.stage.in_order_of else live.concurrency,
         )
         watch = Watch(registration) if registration else lambda: None
 

@@ -17,7 +17,9 @@ def simulate_collection(clause: RunningClause, stage: Stage, simulation: Simulat
     units = Units(clause.root, stage, clause.table)
     for unit in units if simulation.fills_in_prompts else ():
         units.messages(unit)
-    table = simulation.tables.get(stage.table) or simulation.answers(stage.table, unanswered(units))
+    table = simulation.tables.get(stage.table) or simulation.answers(
+        stage.table, unanswered(units, clause.episode_columns)
+    )
     if table is None:
         remedy = f'Add to it: the table "{stage.table}" is collected'
         raise EvidenceMissingError(f'The world "{simulation.world}" has no table "{stage.table}". {remedy}')

@@ -1,6 +1,7 @@
 """Collection"""
 
 import posixpath
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Annotated, Any
 
@@ -15,6 +16,10 @@ from exante.plan.vocabulary import given, then, when
 from exante.run.clause import RunningClause
 from exante.run.simulating import simulate_collection
 
+_NO_INSTRUMENT = (
+    "This step needs an instrument. Before it, write a step of your own that calls clause.use_episode(...)."
+)
+
 
 def _outline_models(outline: Outline, table: Grid | None) -> None:
     outline.stage = replace(outline.stage, models=read_models(table))
@@ -23,7 +28,7 @@ def _outline_models(outline: Outline, table: Grid | None) -> None:
 @given("the models")
 @outlined_by(_outline_models)
 def name_models(clause: RunningClause, table: Grid | None) -> None:
-    """The models to ask, one to a row. Each needs a `name`, a `model` and an `api` (openai or ollama).
+    """The models to ask, one to a row. Each needs a `name`, a `model` and an `api` (openai, ollama or lmstudio).
 
     The other columns are `temperature`, `top p`, `seed`, `max tokens`, `max completion tokens`, `context`, `think`,
     `extra`, `input price`, `output price`, `digest`, `pinned`, `fallback for`, `helper` and `optional`.
@@ -113,14 +118,22 @@ def name_variants(clause: RunningClause, table: Grid | None) -> None:
     """
 
 
-def _outline_probe(outline: Outline, text: str) -> None:
-    outline.stage = replace(outline.stage, probe=text)
+def _outline_probe(outline: Outline, text: str, names: Sequence[str] = (), max_tokens: int | None = None) -> None:
+    known = [model.name for model in outline.stage.models]
+    if unknown := [name for name in names if name not in known]:
+        raise PlanError(f'No earlier step names the model "{unknown[0]}". {suggest(unknown[0], known)}')
+    outline.stage = replace(outline.stage, probe=text, probed=tuple(names), probe_tokens=max_tokens)
 
 
+@given("the models {names:Columns} must first answer {text:Name}")
 @given("each model must first answer {text:Name}")
 @outlined_by(_outline_probe)
-def probe_models(clause: RunningClause, text: str) -> None:
+def probe_models(
+    clause: RunningClause, text: str, names: Sequence[str] = (), *, max_tokens: Annotated[int, Ge(1)] | None = None
+) -> None:
     """Add a real call to the health check, which otherwise only asks each server for its list of models.
+
+    "Each model" leaves out the helpers. Name them to check a later stage's models before this one spends anything.
 
     Example:
         @collection
@@ -134,16 +147,20 @@ def probe_models(clause: RunningClause, text: str) -> None:
 
 
 def _outline_stage(outline: Outline, name: str) -> None:
-    outline.only_in("collection")
-    outline.current_table()
-    if outline.step.in_background:
-        raise PlanError("A Background runs for every clause. Move this step into the @collection clause.")
+    _add_stage(outline, name, outline.stage)
     if not outline.stage.models:
         raise PlanError("This step needs models. Before it, write them in a table under: Given the models")
     if not outline.stage.variants[0].prompt and not outline.opaque:
         raise PlanError('This step needs a prompt. Before it, write: Given the prompt "PATH"')
+
+
+def _add_stage(outline: Outline, name: str, stage: Stage) -> None:
+    outline.only_in("collection")
+    outline.current_table()
+    if outline.step.in_background:
+        raise PlanError("A Background runs for every clause. Move this step into the @collection clause.")
     options = {option: value for option, value in outline.steps[-1].named.items() if option != "name"}
-    outline.stages.append(replace(outline.stage, place=outline.step.place, table=name, **options))
+    outline.stages.append(replace(stage, place=outline.step.place, table=name, **options))
     outline.derive_table(name)
 
 
@@ -160,6 +177,7 @@ def collect_answers(
     timeout: Annotated[float, Gt(0), Le(86_400)] = Stage.timeout,
     max_calls: Annotated[int, Ge(1)] = Stage.max_calls,
     time_limit: Annotated[float, Gt(0)] | None = None,
+    in_order_of: str | None = None,
 ) -> None:
     """Replay the ledger into a lasting table. With `--exante-live`, first ask for what the ledger lacks.
 
@@ -167,6 +185,7 @@ def collect_answers(
     a row too. `timeout` is the seconds for one attempt. `max calls` and `time limit` bound an instrument's episode.
 
     Where a column names each row's model, one that no row names is never asked, nor needed on its server.
+    `in order of` names a column of numbers, by which the units are then run, one at a time.
 
     Example:
         @collection
@@ -177,9 +196,32 @@ def collect_answers(
         When every model answers every row, into the table "replies"
           | repeats | 3 |
     """
+    _collect(clause, name, 'This step needs a prompt or an episode. Before it, write: Given the prompt "PATH"')
+
+
+def _outline_measuring(outline: Outline, name: str) -> None:
+    _add_stage(outline, name, Stage())
+    if not outline.opaque:
+        raise PlanError(_NO_INSTRUMENT)
+
+
+@when("each row is measured, into the table {name:Name}")
+@outlined_by(_outline_measuring)
+def measure_rows(clause: RunningClause, name: str) -> None:
+    """Collect by an episode that asks no model, such as one that runs a test suite. Only `--exante-live` executes it.
+
+    Example:
+        @collection
+        Given an instrument that weighs each person
+        When each row is measured, into the table "weights"
+    """
+    _collect(clause, name, _NO_INSTRUMENT)
+
+
+def _collect(clause: RunningClause, name: str, if_nothing_is_asked: str) -> None:
     stage = next(stage for stage in clause.outline.stages if stage.table == name)
     if not stage.variants[0].prompt and clause.episode is None:
-        raise PlanError('This step needs a prompt or an episode. Before it, write: Given the prompt "PATH"')
+        raise PlanError(if_nothing_is_asked)
     if clause.simulation:
         simulate_collection(clause, stage, clause.simulation)
     elif clause.collector:
