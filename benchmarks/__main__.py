@@ -3,7 +3,7 @@
 import sys
 from importlib import import_module
 
-NAMES = ("alpha", "paired", "rows", "collection", "rehearsal")
+NAMES = ("alpha", "paired", "rows", "collection", "rehearsal", "recall")
 
 for name in sys.argv[1:] or NAMES:
     if name not in NAMES:

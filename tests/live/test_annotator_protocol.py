@@ -2,21 +2,21 @@
 
 import re
 
-from annotating import STUDY, Protocol
 from ollama_server import CHAT
+from protocols import Annotation
 
 from exante.run.live import Live
 
 
 def test_two_real_coders_go_through_admission_and_the_study_stops(study, shipped, monkeypatch):
-    protocol = Protocol(shipped(STUDY))
+    protocol = Annotation(shipped)
     protocol.pin(protocol.records())
     for model in ("gemma3:12b", "gemma3:4b"):
         protocol.edit(model, CHAT)
     protocol.edit("| 16384   | 1024 ", "| 2048    | 24 ")
     protocol.edit("parseable < 0.90", "parseable < 0")  # So small a model would not get past the warm-up.
     monkeypatch.setattr("exante.audit.rehearsing.EXAMPLES", 0)
-    study.do("freeze", STUDY)
+    study.do("freeze", protocol.study)
     clauses = protocol.run(Live(without=("C3", "C4", "C5", "C6", "C7", "C8")))
 
     assert [(model.name, model.units, list(model.answered_by)) for model in clauses["K2"].collected] == [

@@ -5,17 +5,19 @@ import zlib
 
 import numpy as np
 import pytest
-from annotating import CORPUS, STUDY, Protocol
+from protocols import Annotation
 
 from exante.run.live import Live
 
 HYPOTHESES = ["B1", "B2", "B3", "B4", "B5"]
 MODELS = "gemma3:12b gemma3:4b qwen3.5:9b qwen2.5-coder:32b qwen2.5-coder:latest mistral:7b llama3.2:latest llama3.1:8b"
 
+STUDY, CORPUS = Annotation.study, Annotation.CORPUS
+
 
 @pytest.fixture
 def protocol(shipped):
-    return Protocol(shipped(STUDY))
+    return Annotation(shipped)
 
 
 def said(clauses, *ids):
