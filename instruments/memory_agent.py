@@ -1,11 +1,10 @@
 """The agentic cell: a few turns with one tool, which is bound to the question's conversation."""
 
 from dataclasses import dataclass
-from functools import partial
 from typing import Any
 
 from exante import Episode, EpisodeError, ToolCall
-from instruments.retrieval import Frame, Search, as_context
+from instruments.retrieval import Frame, Search, TooLongError, as_context, embedding
 
 TOOL = "search_memory"
 
@@ -46,8 +45,10 @@ class Agent:
             return f"Error: the only tool is {TOOL}."
         if not (isinstance(query, str) and query.strip()) or not (limit is None or type(limit) is int):
             return 'Error: give a JSON object with "query", a text, and optionally "limit", a whole number.'
-        embed = partial(episode.embed, model=self.embedder, shared=True)
-        found.append(self.search(episode.row["conversation_id"], query, embed, limit))
+        try:
+            found.append(self.search(episode.row["conversation_id"], query, embedding(episode, self.embedder), limit))
+        except TooLongError:
+            return "Error: the query is too long."
         return as_context(found[-1])
 
     def _force(self, episode: Episode, found: list[list[Frame]]) -> str:

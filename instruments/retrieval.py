@@ -9,7 +9,26 @@ from typing import NamedTuple
 
 import numpy as np
 
+from exante import Episode, EpisodeError, ExanteError
+
 Embed = Callable[[list[str]], list[list[float]]]
+
+
+class TooLongError(ExanteError):
+    """A text does not fit the embedder."""
+
+
+def embedding(episode: Episode, model: str) -> Embed:
+    """Through the ledger. A fault of the embedder is no outcome of any cell, so it halts the run."""
+
+    def embed(texts: list[str]) -> list[list[float]]:
+        try:
+            return episode.embed(texts, model, shared=True)
+        except EpisodeError as error:
+            kind = TooLongError if error.status == "prompt too long" else ExanteError
+            raise kind(f"{model} gave no embedding ({error.reason}). Mend its server.") from None
+
+    return embed
 
 
 class Frame(NamedTuple):

@@ -2,17 +2,16 @@
 
 import hashlib
 import json
-from functools import partial
 from typing import Any
 
 import numpy as np
 
 import exante
-from exante import Episode, EpisodeError, ExanteError, RunningClause
+from exante import Episode, RunningClause
 from instruments import locomo
 from instruments.memory_agent import Agent
-from instruments.retrieval import Frame, Memory, Search, as_context, recall
-from instruments.votes import NO_VOTE, vote
+from instruments.retrieval import Frame, Memory, Search, as_context, embedding, recall
+from instruments.votes import vote
 
 
 @exante.given("the canonical build of {path:Name}")
@@ -45,21 +44,13 @@ def _memory(clause: RunningClause, name: str) -> Memory:
     return Memory(map(Frame._make, keys.rows()))
 
 
-def _embed(episode: Episode, texts: list[str]) -> list[list[float]]:
-    """A hole in the memory is no outcome, so a failure here halts the run."""
-    try:
-        return episode.embed(texts, shared=True)
-    except EpisodeError as error:
-        raise ExanteError(f"{episode.model} gave no embedding ({error.reason}). Mend its server.") from None
-
-
 @exante.given("each batch of the table {name:Name} is embedded")
 def ingest(clause: RunningClause, name: str) -> None:
     """The vectors stay in the ledger, from which every search reads them. The rows get their `dimensions`."""
     memory = _memory(clause, name)
 
     def embed_batch(episode: Episode) -> dict[str, Any]:
-        vectors = memory.ingest(episode.row["conversation_id"], episode.row["batch"], partial(_embed, episode))
+        vectors = memory.ingest(episode.row["conversation_id"], episode.row["batch"], embedding(episode, episode.model))
         return {"dimensions": len(vectors[0]) if len(set(map(len, vectors))) == 1 else None}
 
     clause.use_episode(embed_batch)
@@ -71,7 +62,7 @@ def retrieve(clause: RunningClause, name: str, *, top: int, fusion_constant: flo
     search = Search(_memory(clause, name), top, top, fusion_constant)
 
     def look_up(episode: Episode) -> dict[str, Any]:
-        found = search(episode.row["conversation_id"], episode.row["question"], partial(_embed, episode))
+        found = search(episode.row["conversation_id"], episode.row["question"], embedding(episode, episode.model))
         return {"memories": as_context(found), "recall": recall(found, episode.row["evidence"])}
 
     clause.use_episode(look_up)
@@ -96,8 +87,10 @@ def use_agent(
     clause.use_episode(Agent(search, embedder, turns, seconds, forced_system_prompt, forced_prompt))
 
 
-@exante.given("each reply is read as a vote, into {name:Name}")
-def read_votes(clause: RunningClause, name: str) -> None:
-    """It is "correct", F1 to F6, "other", or "no vote" for a call that failed, was cut short or gave no verdict."""
+@exante.given("each reply is read as a vote")
+def read_votes(clause: RunningClause) -> None:
+    """Add `vote` and `says_correct`. Both are missing for a call that failed, was cut short or gave no verdict."""
     replies = zip(clause.column("response"), clause.column("status"), strict=True)
-    clause.add_column(name, [vote(reply) if reply and status == "ok" else NO_VOTE for reply, status in replies])
+    votes = [vote(reply) if reply and status == "ok" else None for reply, status in replies]
+    clause.add_column("vote", votes)
+    clause.add_column("says_correct", [cast and cast == "correct" for cast in votes])

@@ -5,6 +5,7 @@ import sys
 import textwrap
 from pathlib import Path
 
+import forking
 import pytest
 import scripted
 from hypothesis import settings
@@ -77,9 +78,12 @@ class Workspace:
         assert clause.verdict == "error", clause
         return clause.reason
 
-    def pytest(self, *arguments, start=subprocess.run, **keywords):
+    def pytest(self, *arguments, start=None, **keywords):
+        """In a new process: a forked one, or a whole interpreter if `start` is subprocess.run or Popen."""
         command = [sys.executable, "-m", "pytest", "-p", "no:cacheprovider", *(arguments or ["features/"])]
         environment = {k: v for k, v in os.environ.items() if not k.startswith("PYTEST_")} | {"COLUMNS": "80"}
+        if start is None:
+            return forking.run_pytest(command[3:], self.root, environment)
         pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
         return start(command, cwd=self.root, env=environment, text=True, **pipes | keywords)
 

@@ -32,8 +32,11 @@ Feature: The cells
     And one row per "task", "model" and "interface"
     When "cells" is computed as count()
     And "lacking" is computed as 9 * sum(G2.tasks) - cells
+    And "unanswered" is computed as count(where=responses == 0)
+    And rows where responses == 0 are named by "model", "interface" and "task" as "scored with no response"
     Then it fails if lacking != 0
-    And it passes if lacking == 0 and cells == 540
+    And it is flagged as "cells with no response" if lacking == 0 and unanswered > 0
+    And it passes if lacking == 0 and unanswered == 0 and cells == 540
     And it is flagged as "not the registered size" otherwise
 
   @description @secondary @source:6

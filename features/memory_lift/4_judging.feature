@@ -24,18 +24,15 @@ Feature: Judging
       | max tokens | 1024 |
     And the prompt "fixtures/memory_lift/prompts/judge.txt"
     When every model answers every row, into the table "judges' replies"
-    And each reply is read as a vote, into "vote"
-    And the table has the contract
-      | column | values                                          |
-      | vote   | correct, F1, F2, F3, F4, F5, F6, other, no vote |
+    And each reply is read as a vote
     And it is kept as the table "votes"
     And it is summarised by "cell" and "instance_id"
-      | right  | count(where=vote == "correct")                  |
-      | wrong  | count(where=vote not in ("correct", "no vote")) |
-      | kinds  | distinct(vote, where=vote != "no vote")         |
-      | first  | only(vote, where=model == "J1")                 |
-      | second | only(vote, where=model == "J2")                 |
-      | third  | only(vote, where=model == "J3")                 |
+      | right  | count(where=not missing(vote) and says_correct)     |
+      | wrong  | count(where=not missing(vote) and not says_correct) |
+      | kinds  | distinct(vote, where=not missing(vote))             |
+      | first  | only(coalesce(vote, model), where=model == "J1")    |
+      | second | only(coalesce(vote, model), where=model == "J2")    |
+      | third  | only(coalesce(vote, model), where=model == "J3")    |
     And it is kept as the table "panels"
 
   @collection @source:5.2
@@ -50,9 +47,10 @@ Feature: Judging
       | reserve | grok-4.20 | openai | 4096       | 0           | 5.00        | 15.00        |
     And the prompt "fixtures/memory_lift/prompts/judge.txt"
     When every model answers every row, into the table "reserve's replies"
-    And each reply is read as a vote, into "vote"
+    And each reply is read as a vote
     And it is summarised by "cell" and "instance_id"
-      | reserve | only(vote) |
+      | reserve       | only(coalesce(vote, model))         |
+      | reserve_right | only(coalesce(says_correct, false)) |
     And it is kept as the table "reserve votes"
 
   @description @source:5.2,9
@@ -60,11 +58,8 @@ Feature: Judging
     Given the table "judged answers"
     And it is joined to the table "reserve votes" on "cell" and "instance_id"
       | match rate | 0 |
-    And the table has the contract
-      | column  | values                                          | missing |
-      | reserve | correct, F1, F2, F3, F4, F5, F6, other, no vote | allowed |
     And the column "split" is coalesce(kinds, 0) == 3
-    And the column "tied" is split and (reserve == "correct" or (reserve != first and reserve != second and reserve != third))
+    And the column "tied" is split and (reserve_right or (reserve != first and reserve != second and reserve != third))
     And the column "subject_failure" is missing(answer)
     And the column "correct" is not subject_failure and right >= 2
     And the column "evaluator_loss" is not subject_failure and not correct and (wrong < 2 or tied)
@@ -87,7 +82,6 @@ Feature: Judging
   @gate @source:5.2
   Scenario: G7 The three judges agree
     Given the table "votes"
-    And the column "says_correct" is None if vote == "no vote" else vote == "correct"
     And the outcome "says_correct"
     And ratings of "cell" and "instance_id" by "model"
     And rows with a missing outcome are left out

@@ -38,11 +38,12 @@ Feature: Stopping, amending and claiming
   @scope @source:12,13
   Scenario: C1 What may be claimed
     When "cleared" is computed as GateD.verdict != "not run" and GateD.verdict == "passed" and H1.verdict == "confirmed"
-    Then it may be claimed that "retrieval within a conversation lifts this model's accuracy, by this much, in this harness" if cleared
+    Then it may be claimed that "retrieval within a conversation lifts the subject's accuracy, by this much, in this harness" if cleared
     And it may be claimed that "the cells have these accuracies, with 95% Wilson intervals" if cleared
     And it may be claimed that "the five cells fall in the order observed" if cleared
     And it may be claimed that "retrieval and the agent searched only the question's own conversation" if cleared
     And it may be claimed that "the agent searched, took turns, abstained and was forced at these rates" if cleared
+    And it may not be claimed that "the figures are those of Qwen 3.6 alone" if any(X1.fallback_answers > 0)
     And it may not be claimed that "the result is comparable with Mem0's 91.6%"
     And it may not be claimed that "the lift holds for other models"
     And it may not be claimed that "a production system performs like this"

@@ -4,7 +4,7 @@ import json
 from dataclasses import dataclass
 from typing import Any
 
-from exante import Episode, EpisodeError
+from exante import Episode, EpisodeError, ExanteError
 from instruments.editing.evaluator import Bench
 from instruments.editing.sandbox import Run
 from instruments.editing.tools import Bounds, Executor
@@ -19,7 +19,7 @@ class Agent:
 
     def __call__(self, episode: Episode) -> dict[str, Any]:
         task, sandbox = self.bench.tasks[episode.row["task"]], self.bench.sandbox()
-        told: dict[str, Any] = {"tool_calls": 0, "tokens": 0, "isolated": sandbox.isolates}
+        told: dict[str, Any] = {"responses": 0, "tool_calls": 0, "tokens": 0, "isolated": sandbox.isolates}
         with checked_out(task) as tree:
 
             def run(command: str) -> Run:
@@ -29,6 +29,10 @@ class Agent:
             try:
                 told["ending"] = self._converse(episode, executor, told)
             except EpisodeError as error:
+                if not (told["responses"] or error.is_final):
+                    raise ExanteError(
+                        f"A cell of {episode.model} got no response ({error.reason}), and is not scored."
+                    ) from None
                 told |= {"ending": error.status, "status": error.status, "error": error.reason}
             patch = tree.diff()
             modified = tree.paths_in(patch)
@@ -43,9 +47,10 @@ class Agent:
 
     def _converse(self, episode: Episode, executor: Executor, told: dict[str, Any]) -> str:
         """Gives the reason why it ended."""
-        messages, retries = episode.messages, None
+        messages = episode.messages
         while True:
-            reply, retries = episode.ask(messages, executor.described(), retries=retries), 0
+            reply = episode.ask(messages, executor.described(), retries=0 if told["responses"] else None)
+            told["responses"] += 1
             counts = [told["tokens"], reply.input_tokens, reply.output_tokens]
             told["tokens"] = None if None in counts else sum(counts)
             if not reply.tool_calls:

@@ -42,17 +42,11 @@ class Bench:
         outcomes = list(_junit(run.report) if task.report == "junit" else _go(run.output))
         return Tested({name for name, _ in outcomes} - {name for name, passed in outcomes if not passed}, run)
 
-    def test_gold(self, task: Task) -> Tested:
-        """A machine that cannot run the tests would otherwise make every patch look wrong."""
-        if not (tested := self.test(task, task.gold)).passed:
-            cause = "It ran out of time." if tested.run.status is None else tested.run.output.strip()[-600:]
-            raise ExanteError(f"No test of {task.name} passes even with its gold patch. See to its tools: {cause}")
-        return tested
-
     def judge(self, task: Task, patch: bytes) -> dict[str, Any]:
         tested, wanted = self.test(task, patch), {*task.fail_to_pass, *task.pass_to_pass}
-        if not tested.passed & {*task.fail_to_pass} and (lost := sorted(wanted - self.test_gold(task).passed)):
-            raise ExanteError(f"{lost[0]} of {task.name} no longer passes with the gold patch. See to its tools.")
+        # A machine that can no longer run a test would otherwise make a right patch look wrong.
+        if wanted - tested.passed and (lost := sorted(wanted - (gold := self.test(task, task.gold)).passed)):
+            raise ExanteError(f"{lost[0]} of {task.name} no longer passes with the gold patch. {gold.run.ending(600)}")
         return {
             "resolved": wanted <= tested.passed,
             "fixed": len(tested.passed & {*task.fail_to_pass}),

@@ -30,6 +30,10 @@ class Run(NamedTuple):
     report: bytes
     """What it wrote to {report}."""
 
+    def ending(self, characters: int) -> str:
+        status = "It ran out of time." if self.status is None else f"Exit status {self.status}."
+        return f"{status}\n{self.output[-characters:]}"
+
 
 class Sandbox(NamedTuple):
     isolation: str
@@ -49,7 +53,9 @@ class Sandbox(NamedTuple):
             shutil.copytree(tree, copy, symlinks=True)
             home.mkdir()
             search = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
-            settings = {"PATH": search, "HOME": str(home), "TMPDIR": str(home), "LANG": "C.UTF-8", **environment}
+            settings = {"PATH": search, "HOME": str(home), "TMPDIR": str(home), "LANG": "C.UTF-8"}
+            # A task's pytest is this one, whose plugin may be installed from a folder that is hidden.
+            settings |= {"PYTEST_ADDOPTS": "-p no:exante", **environment}
             words = [word.replace("{report}", str(report)) for word in shlex.split(command)]
             self._require(words[0], settings["PATH"])
             status, output = _execute([*self._prefix(folder), *words], copy, settings, seconds)

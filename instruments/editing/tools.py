@@ -12,7 +12,8 @@ from instruments.editing.diffs import DiffError, sections
 from instruments.editing.sandbox import Run
 from instruments.editing.worktree import Worktree
 
-_TIMINGS = re.compile(r"\b\d+\.\d+s\b( \(\d+:\d\d:\d\d\))?")
+_PASSING = re.compile(r"\b\d+\.\d+s\b( \(\d+:\d\d:\d\d\))?|\b0x[0-9a-f]{9,16}\b")
+"""Timings and addresses in memory."""
 
 
 class Arguments(BaseModel):
@@ -161,9 +162,8 @@ class Executor:
             raise Refusal("out of test runs", f"all {self.bounds.test_runs} have been used.")
         self.test_runs += 1
         run = self.run(command.strip())
-        ending = "It ran out of time." if run.status is None else f"Exit status {run.status}."
         # A resumed cell is given its recorded turns only if it asks in the same words.
-        return f"{ending}\n{_TIMINGS.sub('...', run.output)[-self.bounds.characters :]}"
+        return run._replace(output=_PASSING.sub("...", run.output)).ending(self.bounds.characters)
 
     def _finish(self) -> str:
         self.has_finished = True

@@ -16,7 +16,7 @@ def validate(bench: Bench, task: Task) -> dict[str, Any]:
     with checked_out(task) as tree:
         lines = [len((tree.root / name).read_bytes().splitlines()) for name in task.files if name in tree.files]
         fault = next(_faults(bench, task, tree), None)
-    return {"fault": fault, "lines": max(lines, default=0)}
+    return {"status": "failed" if fault else "ok", "fault": fault, "lines": max(lines, default=0)}
 
 
 def _faults(bench: Bench, task: Task, tree: Worktree) -> Iterator[str]:
@@ -33,7 +33,10 @@ def _faults(bench: Bench, task: Task, tree: Worktree) -> Iterator[str]:
     for tool in EDITS:
         if not _conforms(task, tool):
             yield f"{tool} cannot make the gold patch's change"
-    after, before = bench.test_gold(task).passed, bench.test(task, b"").passed
+    after, run = bench.test(task, task.gold)
+    if not after:
+        yield f"no test passes with the gold patch. {run.ending(400)}"
+    before = bench.test(task, b"").passed
     yield from (f"{name} passes before the gold patch" for name in task.fail_to_pass if name in before)
     yield from (f"{name} does not pass before the gold patch" for name in task.pass_to_pass if name not in before)
     for name in (*task.fail_to_pass, *task.pass_to_pass):

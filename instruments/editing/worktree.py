@@ -61,7 +61,7 @@ class Worktree:
 
     def apply(self, patch: bytes) -> str | None:
         """Apply all of it, or else none and say why. A hunk may be at another line, but its context must be exact."""
-        done = self._git("apply", "--unidiff-zero", "--whitespace=nowarn", given=patch)
+        done = self._git("apply", "--whitespace=nowarn", given=patch)
         if done.returncode < 0:
             raise ExanteError(f"git was killed while it worked on {self.task.name}.")
         return done.stderr.decode(errors="replace").strip() if done.returncode else None

@@ -34,5 +34,5 @@ def complete_cells(world: World) -> None:
     world.add_column("patch", [f"A simulated patch by {model} with {interface}" for model, interface in arms])
     world.add_column("errors", [[REFUSALS[name]] * int(n) for name, n in zip(interfaces, refused, strict=True)])
     _fill(world, accepted_edits=changed * 1, edit_attempts=changed + refused, applicable=changed, files_match=changed)
-    _fill(world, test_runs=tests, calls=calls, tool_calls=calls, seconds=calls * 20, isolated=True)
+    _fill(world, test_runs=tests, responses=calls, calls=calls, tool_calls=calls, seconds=calls * 20, isolated=True)
     _fill(world, ending=np.where(changed, "finished", "assistant stop"))

@@ -202,3 +202,18 @@ def test_measuring_needs_an_instrument_that_asks_no_model(episodes):
         episodes.FEATURE, "every model answers every row", "each row is measured"
     )
     assert (episodes.live()["C1"], "asked of no model" in episodes.clauses["C1"].reason) == ("error", True)
+
+
+def test_a_measurement_is_made_again_if_it_went_wrong_or_its_code_is_amended(episodes):
+    machine = episodes.workspace.write("machine", "failed")
+    instead(episodes, f"    return {{'status': open({str(machine)!r}).read(), 'response': 'old'}}")
+    episodes.write(1, steps="And an agent").edit(
+        episodes.FEATURE, "every model answers every row", "each row is measured"
+    )
+    episodes.do("freeze", "study")
+    for now, recorded in [("failed", "failed"), ("ok", "ok"), ("failed", "ok")]:
+        machine.write_text(now)
+        episodes.live()
+        assert episodes.answers("status", "response") == [(recorded, "old")]
+    episodes.amend("steps/study.py", "'old'", "'new'")
+    assert episodes.replay()["C1"] == "not run"

@@ -19,7 +19,7 @@ from instruments.editing.validation import validate
 from instruments.editing.worktree import checked_out
 
 FOLDER = "fixtures/edit_interface/tasks"
-DIFF = "--- a/a.txt\n+++ b/a.txt\n@@ -1,2 +1,2 @@\n one\n-two\n+2\n"
+DIFF = "--- a/a.txt\n+++ b/a.txt\n@@ -1,3 +1,3 @@\n one\n-two\n+2\n aaa\n"
 isolated = pytest.mark.skipif(not shutil.which("bwrap"), reason="bubblewrap is not installed")
 
 
@@ -61,7 +61,7 @@ def use(tree, tool, read=("a.txt", "b c.txt", "tests/t.txt"), **arguments):
             {"patch": "diff --git a/a.txt b/a.txt\nindex 1a..2b 100644\n" + DIFF.rstrip()},
             "one\n2\naaa\n",
         ),
-        ("apply_patch", {"patch": DIFF.replace("-1,2 +1,2", "-40,2 +40,2") + "\n"}, "one\n2\naaa\n"),
+        ("apply_patch", {"patch": DIFF.replace("-1,3 +1,3", "-40,3 +40,3") + "\n"}, "one\n2\naaa\n"),
         ("apply_patch", {"patch": "--- a/a.txt\n+++ b/a.txt\n@@ -1,3 +0,0 @@\n-one\n-two\n-aaa\n"}, ""),
         ("replace_text", {"path": "./a.txt", "old_text": "two", "new_text": r"\1"}, "one\n\\1\naaa\n"),
         ("write_file", {"path": "a.txt", "content": "é\r\n"}, "é\r\n"),
@@ -88,14 +88,18 @@ PATCHES = {
         f"{DIFF}That should do.\n",
         "*** Begin Patch\n*** Update File: a.txt\n@@\n-two\n+2\n*** End Patch",
         DIFF.replace("a/a", "a").replace("b/a", "a"),
-        DIFF.replace("-1,2 +1,2 @@", ""),
-        DIFF.replace("+1,2", "+1,3"),
+        DIFF.replace("-1,3 +1,3 @@", ""),
+        DIFF.replace("+1,3", "+1,4"),
         DIFF.replace("b/a.txt", "b/new.txt"),
         "--- /dev/null\n+++ b/new.txt\n@@ -0,0 +1 @@\n+new\n",
         "--- a/a.txt\n+++ /dev/null\n@@ -1,3 +0,0 @@\n-one\n-two\n-aaa\n",
         f"diff --git a/a.txt b/a.txt\nold mode 100644\nnew mode 120000\n{DIFF}",
     ],
-    "diff does not apply": [DIFF.replace(" one", " One"), DIFF + "--- a/b c.txt\n+++ b/b c.txt\n@@ -1 +1 @@\n-q\n+r\n"],
+    "diff does not apply": [
+        "--- a/a.txt\n+++ b/a.txt\n@@ -0,0 +1 @@\n+whole\n",
+        DIFF.replace(" one", " One"),
+        DIFF + "--- a/b c.txt\n+++ b/b c.txt\n@@ -1 +1 @@\n-q\n+r\n",
+    ],
     "invalid path": [DIFF.replace("a.txt", "../a.txt"), DIFF.replace("a.txt", "./a.txt")],
     "edit of a test": [DIFF + "--- a/tests/t.txt\n+++ b/tests/t.txt\n@@ -1 +1 @@\n-t\n+u\n"],
 }
@@ -242,6 +246,7 @@ OLD, NEW = (
         ({"fail_to_pass": [OLD]}, "passes before the gold patch"),
         ({"fail_to_pass": ["tests.absent::test"]}, "does not pass after the gold patch"),
         ({"pass_to_pass": [NEW]}, "does not pass before the gold patch"),
+        ({"hidden_tests": "python -m absent"}, "no test passes with the gold patch. Exit status 1."),
         ({"public_tests": ["false"]}, "false fails after"),
     ],
 )
@@ -267,7 +272,7 @@ def test_a_patch_that_dodges_or_breaks_tests_resolves_nothing(bench, added, fixe
 
 
 @pytest.mark.parametrize(
-    ("command", "message"), [("absent-runner", "not on the PATH"), ("python -m absent", "even with its gold")]
+    ("command", "message"), [("absent-runner", "not on the PATH"), ("python -m absent", "no longer passes")]
 )
 def test_a_machine_that_cannot_run_the_tests_gives_no_outcome(bench, command, message):
     task = bench.tasks["link-commas"].model_copy(update={"hidden_tests": command})
@@ -299,3 +304,11 @@ def test_a_fault_in_a_manifest_has_its_place(project, tmp_path, old, new, messag
     manifest.write_text(manifest.read_text().replace(old, new))
     with pytest.raises(ExanteError, match=message):
         read_tasks(tmp_path, "tasks")
+
+
+def test_one_test_that_the_machine_can_no_longer_pass_is_not_held_against_a_right_patch(bench):
+    task = bench.tasks["link-commas"]
+    # With every plugin loaded, as in a manifest that says nothing of them.
+    lame = task.model_copy(update={"hidden_tests": f"{task.hidden_tests} -k 'not escaped'", "environment": {}})
+    with pytest.raises(ExanteError, match=r"(?s)test_parameters_are_escaped of link-commas no longer passes.*3 passed"):
+        bench.judge(lame, task.gold)

@@ -65,7 +65,7 @@ def with_cells(protocol, cell, until=None):
     """`cell(model, interface, task)` gives what differs from a cell that is accepted and not resolved."""
     usual = {"repository": "R", "language": "Go", "task_digest": "d", "ending": "finished", "errors": ["unknown tool"]}
     usual |= dict.fromkeys(
-        ["accepted_edits", "edit_attempts", "tokens", "calls", "tool_calls", "seconds", "test_runs"], 1
+        ["accepted_edits", "edit_attempts", "tokens", "responses", "calls", "tool_calls", "seconds", "test_runs"], 1
     )
     usual |= dict.fromkeys(["changed", "applicable", "isolated", "files_match"], True) | {"patch": "wrong"}
     rows = [

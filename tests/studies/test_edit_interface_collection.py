@@ -131,7 +131,12 @@ def test_every_kind_of_failure_is_an_outcome(protocol, server, monkeypatch):
         ("M004", "write_file"): [read, (400, {"error": "The context length is exceeded"})],
     }
     play(server, lambda model, tool, _: cells[model, tool])
+    assert "got no response (HTTP 500" in protocol.live()["K2"].reason
     clauses = protocol.live()
+    assert (clauses["G5"].word, clauses["G5"].warnings) == (
+        "cells with no response",
+        ["scored with no response: M004 P002 (link-commas)"],
+    )
     columns = ("ending", "edit_attempts", "accepted_edits", "accepted_edit_cell", "resolved_at_1", "errors", "tokens")
     assert [tuple(map(row.get, columns)) for row in protocol.rows("outcomes")] == [
         ("assistant stop", 0, 0, False, False, [], 6000),
@@ -153,7 +158,7 @@ def test_every_kind_of_failure_is_an_outcome(protocol, server, monkeypatch):
         ("prompt too long", 0, 0, False, False, [], 3000),
     ]
     sent = [r["tools"][-1]["function"]["name"] for r in server.requests if KEYS[r["model"]] == "M004"]
-    assert [sent.count(tool) for tool in TOOLS] == [4 + 1 + 1, 4, 2]
+    assert [sent.count(tool) for tool in TOOLS] == [4 + 1 + 1, 4 + 4, 2]
     assert any("Exit status 0.\n" in prompt and "3 passed in ..." in prompt for prompt in server.prompts)
     assert (clauses["G7"].verdict, protocol.record.fails()) == ("flagged", False)
 

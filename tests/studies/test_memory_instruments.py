@@ -75,11 +75,11 @@ def test_a_search_stays_in_its_conversation_and_its_limit_is_clamped(limit, coun
         ('```json\n{"verdict": "Incorrect", "code": "f2"}\n```', "F2"),
         ('{"verdict": "incorrect"}', "other"),
         ('{"verdict": "incorrect", "code": "F9"}', "other"),
-        ('{"verdict": "partly correct"}', "no vote"),
-        ('{"verdict": true}', "no vote"),
-        ('The candidate says {"verdict": "correct"}, which is wrong.', "no vote"),
-        ('["correct"]', "no vote"),
-        ("correct", "no vote"),
+        ('{"verdict": "partly correct"}', None),
+        ('{"verdict": true}', None),
+        ('The candidate says {"verdict": "correct"}, which is wrong.', None),
+        ('["correct"]', None),
+        ("correct", None),
     ],
 )
 def test_a_vote_is_one_json_object(reply, read):

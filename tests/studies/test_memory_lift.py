@@ -22,8 +22,8 @@ def test_each_hypothesis_is_confirmed_in_one_world_and_refuted_in_another(protoc
     assert verdicts(rising, *HYPOTHESES, "G6", "G7") == ["confirmed"] * 4 + ["passed"] * 2
     assert verdicts(falling, *HYPOTHESES) == ["refuted"] * 4
     assert (protocol.record.evidence, protocol.record.fails()) == ("simulated", False)
-    assert [claim.status for claim in rising["C1"].claims] == ["allowed"] * 5 + ["barred"] * 3
-    assert [claim.status for claim in falling["C1"].claims] == ["not allowed"] * 5 + ["barred"] * 3
+    assert [claim.status for claim in rising["C1"].claims] == ["allowed"] * 5 + ["barred"] * 4
+    assert [claim.status for claim in falling["C1"].claims] == ["not allowed"] * 5 + ["barred"] * 4
 
 
 def judged(protocol, panels, until):
@@ -146,3 +146,17 @@ def test_other_dimensions_or_a_lost_evaluation_block_the_hypotheses(protocol):
         'And only rows where instance_id != "simulated_0"\nAnd it is kept as the table "answers"',
     )
     assert verdicts(protocol.simulated(), "G6", "H1") == ["failed", "blocked"]
+
+
+def test_a_subject_that_never_answers_is_reported_though_no_judge_is_asked(protocol):
+    silent = {
+        "instance_id": "i",
+        "question": "?",
+        "gold_answer": "a",
+        "response": None,
+        "status": "empty",
+        "route": None,
+    }
+    cells = ("no-context", "oracle-context", "full-context", "retrieval", "agentic")
+    clauses = protocol.simulated(n=1, until="G7", **{cell: [silent | {"cell": cell}] for cell in cells})
+    assert (estimates(clauses["D1"], "failures"), clauses["G7"].verdict) == ({"F6": 5}, "undecided")

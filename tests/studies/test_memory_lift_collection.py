@@ -165,5 +165,10 @@ def test_an_embedder_that_fails_halts_the_run_and_leaves_no_hole(approved, serve
     protocol, script = approved(), server.script
     server.script = lambda r: (400, {"error": "no"}) if "Remark 30" in str(r) else script(r)
     assert "embedder gave no embedding" in protocol.live(1)["K1"].reason
-    server.script = script
-    assert protocol.live(until="G5")["G5"].verdict == "passed"
+    server.script = lambda r: (400, {"error": "no"}) if r.get("input") == ["kayak"] else script(r)
+    clauses = protocol.live(1)
+    assert (clauses["G5"].verdict, "embedder gave no embedding" in clauses["K7"].reason) == ("passed", True)
+    too_long = iter([(413, {})])
+    server.script = lambda r: next(too_long, "") if r.get("input") == ["kayak"] else script(r)
+    protocol.live(1, until="K7")
+    assert [(row["status"], row["searches"]) for row in protocol.rows("agentic")] == [("ok", 0)] + [("ok", 1)] * 3

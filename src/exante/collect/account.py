@@ -40,6 +40,8 @@ class Account:
     """By model, the failures of this run that are not yet final, each with its offset."""
     doubted: set[str] = field(default_factory=set)
     """The calls that were left in doubt by an earlier run. Their next failure is final."""
+    provisional: set[str] = field(default_factory=set)
+    """Of the finished, those that a live run makes again."""
     units: Counter[str] = field(default_factory=Counter)
     """By table, how many have been finished."""
     dearest: dict[str, float] = field(default_factory=dict)
@@ -164,6 +166,10 @@ class Account:
                 self.doubts[model][entry.key] = offset
             case Result():
                 self._finish(entry.key, offset)
+                if entry.key in self.provisional:
+                    self.provisional.remove(entry.key)
+                    self.finished[entry.key] = offset
+                self.provisional.update([entry.key] * entry.provisional)
             case Health():
                 self.failed_health_checks += entry.fault is not None
                 if entry.digest and not entry.fault:

@@ -134,6 +134,8 @@ class Result(Entry):
     columns: dict[str, Any]
     in_doubt: str | None = None
     """The model whose failure it rests on, while that is in doubt."""
+    provisional: bool = False
+    """A measurement that went wrong. It stands until a later live run has made it again."""
 
 
 class Stop(Entry):

@@ -24,9 +24,10 @@ Instrument = Callable[["Episode"], str | Mapping[str, Any] | None]
 class EpisodeError(Exception):
     """A call failed for good, or the episode met a limit. Unless the instrument catches it, it is the row's status."""
 
-    def __init__(self, status: str, reason: str) -> None:
+    def __init__(self, status: str, reason: str, is_final: bool = True) -> None:
         super().__init__(reason)
-        self.status, self.reason = status, reason
+        self.status, self.reason, self.is_final = status, reason, is_final
+        """A call that is not final is made once more on resume, if the instrument now halts the run."""
 
 
 class Episode:
@@ -143,12 +144,15 @@ def run_episode(instrument: Instrument, caller: Caller, units: Units, unit: Unit
     episode = Episode(caller, units, unit)
     columns, finished = episode._run(instrument), caller.supervisor.account.finished
     doubts = (end.asked for end in episode._failures if end.key not in finished)
-    return Result(key=unit.key, unit=units.described(unit), columns=columns, in_doubt=next(doubts, None))
+    provisional = not units.stage.models and columns["status"] != "ok"
+    return Result(
+        key=unit.key, unit=units.described(unit), columns=columns, in_doubt=next(doubts, None), provisional=provisional
+    )
 
 
 def _answer(end: Reply | Failure) -> Reply:
     if isinstance(end, Failure):
-        raise EpisodeError(end.status, end.reason)
+        raise EpisodeError(end.status, end.reason, end.standing == "final")
     return end
 
 

@@ -43,7 +43,8 @@ class Runner:
     _interrupts: list[int] = field(default_factory=list)
 
     def pending(self) -> Iterator[Unit]:
-        return (unit for unit in self.units if unit.key not in self.ledger.account.finished)
+        account = self.ledger.account
+        return (unit for unit in self.units if unit.key not in account.finished or unit.key in account.provisional)
 
     def run(self) -> Halt | None:
         """None if every unit is finished and no rule has fired."""

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from exante.collect.account import Account
     from exante.run.collecting import Collector
 
-_UNANSWERED = ("failed", "prompt too long", "unavailable")
+_UNANSWERED = ("failed", "prompt too long", "unavailable", "out of time")
 
 
 def model_records(name: str, answers: Table) -> list[ModelRecord]:

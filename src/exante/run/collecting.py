@@ -40,7 +40,7 @@ class Collector:
 
     def collect(self, clause: "RunningClause", stage: Stage) -> None:
         units = Units(clause.root, stage, clause.table, clause.episode and self._episode_key(clause, stage))
-        if self.live and not self._has_halted and (self._left(units) or self._is_cleared_by_resuming(stage)):
+        if self.live and not self._has_halted and self._has_work(units):
             self._run(clause, units, self.live)
         if left := self._left(units):
             raise EvidenceMissingError(self._incomplete(units, left))
@@ -54,13 +54,17 @@ class Collector:
         clause.keep(stage.table, table)
 
     def _episode_key(self, clause: "RunningClause", stage: Stage) -> object:
-        """What the plan tells an episode. A pilot is run again when the instrument's code changes, too."""
+        """What the plan tells an episode. A pilot or a measurement is made again when the code changes, too."""
         folder, root = self.study.folder, clause.root
         own = [(b.step.text, b.step.table) for b in clause.outline.steps if not is_stock(b.sentence.function)]
         prompts = [text for text in named_files(clause.outline) if is_prompt(root, text)]
-        code = [] if self.freeze else map(folder.relative, imported_files(root, [folder.steps]))
+        code = [] if self.freeze and stage.models else map(folder.relative, imported_files(root, [folder.steps]))
         helpers = [model.settings for model in stage.models if model.helper]
         return [own, listing(root, [*prompts, *code]), helpers, stage.max_calls, stage.time_limit]
+
+    def _has_work(self, units: Units) -> bool:
+        again = self.account.provisional and any(unit.key in self.account.provisional for unit in units)
+        return bool(again or self._left(units) or self._is_cleared_by_resuming(units.stage))
 
     def _left(self, units: Units) -> int:
         return sum(unit.key not in self.account.finished for unit in units)

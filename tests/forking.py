@@ -1,0 +1,35 @@
+"""Run pytest in a fork of a process that has the large libraries loaded. They are most of what a fresh start costs."""
+
+import multiprocessing
+import os
+import subprocess
+import sys
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import pytest
+
+_FORKS = multiprocessing.get_context("forkserver")
+_FORKS.set_forkserver_preload(
+    ["pytest", "polars", "scipy.stats", "pandera.polars", "pydantic.main", "httpx", "jinja2", "gherkin.parser"]
+)
+
+
+def _child(arguments, folder, environment, outputs):
+    for stream, file in zip((sys.stdout, sys.stderr), outputs, strict=True):
+        os.dup2(os.open(file, os.O_WRONLY | os.O_CREAT), stream.fileno())
+    os.environ.clear()
+    os.environ.update(environment)
+    os.chdir(folder)
+    # As under "python -m", and with none of this project's folders.
+    sys.path[:] = [str(folder), *(entry for entry in sys.path if Path(entry) not in Path(__file__).parents)]
+    sys.exit(pytest.main(arguments))
+
+
+def run_pytest(arguments, folder, environment):
+    with TemporaryDirectory() as scratch:
+        outputs = [Path(scratch, name) for name in ("out", "err")]
+        process = _FORKS.Process(target=_child, args=(list(map(str, arguments)), folder, environment, outputs))
+        process.start()
+        process.join()
+        return subprocess.CompletedProcess(arguments, process.exitcode, *(file.read_text() for file in outputs))
