@@ -23,7 +23,7 @@ def _child(arguments, folder, environment, outputs):
     os.chdir(folder)
     # As under "python -m", and with none of this project's folders.
     sys.path[:] = [str(folder), *(entry for entry in sys.path if Path(entry) not in Path(__file__).parents)]
-    sys.exit(pytest.main(arguments))
+    sys.exit(pytest.main(["-W", "ignore::pytest.PytestAssertRewriteWarning", *arguments]))
 
 
 def run_pytest(arguments, folder, environment):

@@ -97,3 +97,22 @@ def test_a_workspace_never_gets_the_instruments_of_one_that_was_loaded_before(wo
         step = 'exante.then("it is as said")(lambda clause: clause.decide(VERDICT, ""))'
         place.write("steps/study.py", f"import exante\nfrom instruments.said import VERDICT\n{step}")
         assert place.verdicts("@gate\nScenario: G1 Said\nThen it is as said") == {"G1": verdict}
+
+
+def test_a_workspace_s_folder_wins_over_an_installed_package_of_its_name(workspace, tmp_path, monkeypatch):
+    (tmp_path / "site/gauges").mkdir(parents=True)
+    (tmp_path / "site/gauges/__init__.py").write_text("raise SystemExit('The installed one')")
+    monkeypatch.syspath_prepend(tmp_path / "site")
+    workspace.write("gauges/scale.py", "FACTOR = 3")
+    workspace.write(
+        "steps/study.py",
+        """
+        import exante
+        from gauges.scale import FACTOR
+
+        @exante.given("a factor")
+        def factor(clause):
+            clause.add_column("factor", [FACTOR])
+        """,
+    )
+    assert workspace.value("sum(factor)", "x\n1\n", "a factor") == 3

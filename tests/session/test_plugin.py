@@ -1,5 +1,6 @@
 import json
 import socket
+import subprocess
 
 import pytest
 
@@ -155,6 +156,6 @@ def test_another_project_s_features_are_left_alone(workspace, also_a_study):
     )
     if also_a_study:
         workspace.plan(PLAN)
-    run = workspace.pytest(".")
+    run = workspace.pytest(".", start=subprocess.run)
     assert (run.returncode, (workspace.root / "reports").exists()) == (0, also_a_study)
     assert "1 passed" in run.stdout

@@ -7,6 +7,8 @@ import sys
 import traceback
 from collections.abc import Callable
 from functools import cache, partial
+from importlib.machinery import PathFinder
+from importlib.util import module_from_spec
 from pathlib import Path
 from types import ModuleType
 from typing import TYPE_CHECKING
@@ -76,7 +78,6 @@ def load_vocabulary(folder: StudyFolder, file: Path | None = None) -> "Vocabular
     own, file = Vocabulary(), file or folder.steps
     if not file.is_file():
         return own
-    # Another workspace must leave the path: its instruments/ would win over one that has no __init__.py.
     _ROOTS.add(root := str(folder.root))
     sys.path[:] = [root, *(entry for entry in sys.path if entry not in _ROOTS)]
     # A module that another study imported must run again, to declare its sentences for this one.
@@ -84,6 +85,11 @@ def load_vocabulary(folder: StudyFolder, file: Path | None = None) -> "Vocabular
     for name in [name for name in sys.modules if name.partition(".")[0] in packages]:
         del sys.modules[name]
     importlib.invalidate_caches()
+    # A folder with no __init__.py would lose to a package of its name anywhere else on the path.
+    for spec in filter(None, (PathFinder.find_spec(name, [root]) for name in packages)):
+        if spec.loader is None:
+            spec.submodule_search_locations = [str(folder.root / spec.name)]
+            sys.modules[spec.name] = module_from_spec(spec)
     module = ModuleType(folder.relative(file.with_suffix("")).replace("/", "."))
     module.__file__, module.__package__ = str(file), module.__name__.rpartition(".")[0]
     sys.modules[module.__name__] = module

@@ -74,7 +74,10 @@ def _save(chunks: Iterable[bytes], size: int | None, target: Path, file: DataFil
     digest = hashlib.sha256()
     with tempfile.TemporaryDirectory(dir=target.parent, prefix=".fetching-") as folder:
         part = Path(folder) / target.name
-        with part.open("wb") as stream, tqdm(desc=target.name, total=size, unit="B", unit_scale=True) as progress:
+        with (
+            part.open("wb") as stream,
+            tqdm(desc=target.name, total=size, unit="B", unit_scale=True, leave=False, disable=None) as progress,
+        ):
             for chunk in chunks:
                 stream.write(chunk)
                 digest.update(chunk)
