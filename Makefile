@@ -3,7 +3,7 @@ BIN := .venv/bin
 # Many tests start pytest afresh, which takes twice as long if it may keep no bytecode.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: setup verdicts test test-live lint reference benchmarks
+.PHONY: setup allure verdicts report test test-live lint reference bench
 
 setup: .venv/installed
 
@@ -12,8 +12,16 @@ setup: .venv/installed
 	$(BIN)/python -m pip install --quiet --disable-pip-version-check --editable ".[dev]"
 	touch $@
 
+allure: node_modules/.bin/allure
+
+node_modules/.bin/allure:
+	npm install --prefix . --no-save --no-package-lock --no-audit --no-fund --silent allure@3.18.0
+
 verdicts: setup
 	$(BIN)/pytest features/
+
+report: verdicts allure
+	$(BIN)/exante report
 
 # There is a worker for each core, so the libraries' own threads would only contend.
 test: setup
@@ -35,5 +43,5 @@ reference: setup
 	sed -i.old '/^## /,$$d' docs/reference.md && rm docs/reference.md.old
 	(cd / && "$(CURDIR)/$(BIN)/exante" steps --markdown) >> docs/reference.md
 
-benchmarks: setup
+bench: setup
 	$(BIN)/python -m benchmarks

@@ -23,7 +23,7 @@ def dry_run(real: StudyRun) -> StudyRun:
             return real
         if not problems:
             simulation = worlds[0].simulate(seed=0)
-            simulation.fills_in_prompts = True
+            simulation.is_dry_run = True
             return StudyRun(study, simulation=simulation)
     except ExanteError as error:
         problems = [error]

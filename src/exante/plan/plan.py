@@ -1,12 +1,14 @@
 """A study after lint: everything that is known about it before any data is read."""
 
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
 
 from exante.digests import content_digest
-from exante.errors import ExanteError
+from exante.errors import ExanteError, PlanError
 from exante.plan.code import imported_files
 from exante.plan.outline import DataFile, Outline
+from exante.plan.prose import Section, read_sections
 from exante.plan.study import Study
 from exante.plan.workspace import StudyFolder
 
@@ -39,6 +41,15 @@ class Plan:
     def names(self) -> frozenset[str]:
         """Every name and label that its steps use."""
         return frozenset(name for outline in self.outlines.values() for name in outline.names)
+
+    @cached_property
+    def cited(self) -> dict[str, Section]:
+        """The sections of the prose, by the tags that cite them. Lint tells of a tag that matches none, or several."""
+        sources, sections = dict.fromkeys(source for clause in self.study.clauses for source in clause.sources), []
+        with suppress(PlanError):
+            sections = read_sections(self.folder) if sources else []
+        matches = {source: [section for section in sections if section.is_cited_by(source)] for source in sources}
+        return {source: found[0] for source, found in matches.items() if len(found) == 1}
 
     @cached_property
     def digest(self) -> str:

@@ -38,6 +38,10 @@ class StudyFolder(NamedTuple):
         return self.root / "specs" / self.name
 
     @property
+    def prose(self) -> Path:
+        return self.specs / "plan.md"
+
+    @property
     def freeze(self) -> Path:
         return self.specs / "freeze.json"
 
@@ -75,6 +79,10 @@ class StudyFolder(NamedTuple):
         """Where pytest looks for one on the way to the study's features."""
         folders = {self.root} | {p for file in self.features for p in file.parents if p.is_relative_to(self.root)}
         return [folder / "conftest.py" for folder in sorted(folders)]
+
+    def record(self, revision: int | None = None) -> Path:
+        """The record of its latest run, or the one that is kept beside it for a revision."""
+        return self.reports / f"verdicts{f'.r{revision}' if revision else ''}.json"
 
     def is_study(self) -> bool:
         """Whether it is frozen, or a scenario carries a kind tag. Other projects' features have none."""

@@ -1,6 +1,7 @@
 """Allure results: one for each clause, with the verdict first in its title."""
 
 import html
+import re
 from pathlib import Path
 from typing import Any
 from uuid import uuid4
@@ -28,34 +29,43 @@ def write_results(record: Record, folder: Path) -> None:
     logger = AllureFileLogger(folder, clean=True)
     clauses: list[ClauseRecord | None] = [*record.clauses]
     for clause in clauses or [None]:
-        name = f"{record.study}#{clause.id if clause else ''}"
-        result = TestResult(uuid=str(uuid4()), fullName=name, historyId=md5(name), testCaseId=md5(name))
-        describe(result, record, clause)
+        describe(result := blank_result(record, clause.id if clause else ""), record, clause)
         logger.report_result(result)
+
+
+def blank_result(record: Record, key: str) -> Any:
+    name = f"{record.study}#{key}"
+    return TestResult(uuid=str(uuid4()), fullName=name, historyId=md5(name), testCaseId=md5(name))
+
+
+def labels_of(record: Record) -> list[Any]:
+    frozen = f", frozen on {record.freeze.time[:10]}" if record.freeze.time else ""
+    status = wording.status(record).replace("draft", "DRAFT", 1).replace("changed", "CHANGED", 1)
+    return [Label("parentSuite", f"{record.study} ({status}{frozen})"), Label("feature", record.title)]
 
 
 def describe(result: Any, record: Record, clause: ClauseRecord | None) -> None:
     """Fill in an Allure result from a clause, or from the study's refusal."""
-    labels = {"parentSuite": f"{record.study} ({wording.status(record)})", "feature": record.title}
     if clause is None:
         result.name, result.status = f"REFUSED {record.study}: no clause was executed", "broken"
         result.statusDetails = StatusDetails(message="\n".join(record.refused))
-        labels["verdict"] = "refused"
+        labels = {"verdict": "refused"}
     else:
         spoken = (
             wording.verdict(clause)
             .replace(clause.verdict, clause.verdict.upper(), 1)
             .replace("simulated", "SIMULATED", 1)
         )
-        result.name = f"{spoken} {clause.id} {wording.title(clause)}".strip()
+        title = re.sub(r"^\[(post hoc|exploratory)", lambda found: found[0].upper(), wording.title(clause))
+        result.name = wording.printable(f"{spoken} {clause.id} {title}".strip())
         result.status = _STATUSES.get(clause.verdict, "failed" if clause.breaks_protocol else "passed")
         result.statusDetails = None if result.status == "passed" else StatusDetails(message=clause.reason)
         result.description, result.descriptionHtml = None, _description(record, clause)
         result.steps = [_step(step, result.status) for step in clause.steps]
-        labels |= {"verdict": clause.verdict, "kind": clause.kind, "standing": clause.standing}
+        labels = {"verdict": clause.verdict, "kind": clause.kind, "standing": clause.standing}
     # allure-pytest's own labels include the host's name.
     kept = [label for label in result.labels if label.name in ("framework", "language")]
-    result.labels = kept + [Label(name, value) for name, value in labels.items()]
+    result.labels = kept + labels_of(record) + [Label(name, value) for name, value in labels.items()]
 
 
 def _step(step: Any, status: str) -> Any:
@@ -72,6 +82,7 @@ def _description(record: Record, clause: ClauseRecord) -> str:
         clause.description,
         *wording.outcomes(clause),
         *wording.methods(clause),
+        *clause.notes,
         *wording.registration(record),
     ]
     body = "".join(f"<p>{html.escape(wording.printable(text))}</p>" for text in paragraphs if text)

@@ -9,7 +9,8 @@ from exante.run.record import ClauseRecord, Record
 
 _SIMULATED = "simulated | "
 _GROUPS_SHOWN = 12
-_COLOURS = {"confirmed": "green", "passed": "green", "held": "green", "reported": "blue", "refuted": "purple"}
+_NOTES_SHOWN = 2
+COLOURS = {"met": "green", "plain": "blue", "refuted": "purple", "open": "yellow", "fault": "red"}
 
 
 class Line(NamedTuple):
@@ -20,18 +21,15 @@ class Line(NamedTuple):
     colour: str | None = None
 
 
-def colour_of(verdict: str, breaks_protocol: bool) -> str:
-    return "red" if breaks_protocol else _COLOURS.get(verdict, "yellow")
-
-
-def verdict_table(record: Record, width: int) -> Iterator[Line]:
+def verdict_table(record: Record, width: int, *, verbose: bool = False) -> Iterator[Line]:
     """A simulated run says so on every line, since any one may be pasted alone."""
     if record.evidence != "simulated":
-        return _lines(record, width)
-    return (Line(_SIMULATED + line.lead, line.rest, "yellow") for line in _lines(record, width - len(_SIMULATED)))
+        return _lines(record, width, verbose)
+    lines = _lines(record, width - len(_SIMULATED), verbose)
+    return (Line(_SIMULATED + line.lead, line.rest, "yellow") for line in lines)
 
 
-def _lines(record: Record, width: int) -> Iterator[Line]:
+def _lines(record: Record, width: int, verbose: bool) -> Iterator[Line]:
     if record.refused:
         yield Line("No clause was executed, because of what follows.", colour="red")
         for message in record.refused:
@@ -43,21 +41,27 @@ def _lines(record: Record, width: int) -> Iterator[Line]:
     yield Line(f"{'Clause':{ids}}{'Verdict':{verdicts}}Finding")
     for clause in record.clauses:
         lead = f"{clause.id:{ids}}{clause.verdict:{verdicts}}"
-        first, *others = [line for text in _findings(clause) for line in _wrap(text, max(width - len(lead), 30))] or [
-            ""
-        ]
-        yield Line(lead, first, colour_of(clause.verdict, clause.breaks_protocol))
+        lines = [line for text in _findings(clause, verbose) for line in _wrap(text, max(width - len(lead), 30))]
+        first, *others = lines or [""]
+        yield Line(lead, first, COLOURS[wording.tone(clause.verdict, clause.breaks_protocol)])
         yield from (Line(" " * len(lead), line) for line in others)
     if record.not_executed:
         yield from (Line("", line) for line in _wrap(f"Not selected: {', '.join(record.not_executed)}", width))
 
 
-def _findings(clause: ClauseRecord) -> Iterator[str]:
+def _findings(clause: ClauseRecord, verbose: bool) -> Iterator[str]:
     yield (f'("{clause.word}") ' if clause.word else "") + wording.title(clause)
     if clause.verdict == "not run" and clause.blocked_by:
         return  # That clause's own line says how to get the evidence.
+    is_routine = clause.kind != "hypothesis" and clause.verdict in ("passed", "held", "reported", "assumed")
+    if clause.simulated and is_routine and not (verbose or clause.warnings or clause.branch):
+        return  # Simulated figures say little.
     yield from wording.estimates(clause, _GROUPS_SHOWN)
     yield from wording.outcomes(clause)
+    if verbose or len(clause.notes) <= _NOTES_SHOWN:
+        yield from clause.notes
+    else:
+        yield f"It has {len(clause.notes)} notes. To see them, add -v."
 
 
 def _wrap(text: str, width: int) -> list[str]:

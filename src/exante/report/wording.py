@@ -7,8 +7,11 @@ from typing import Any
 from exante.errors import counted, quoted
 from exante.figures import figure
 from exante.report.collections import collected, collection
-from exante.run.record import ClauseRecord, Derivation, Record
+from exante.run.record import Amendment, ClauseRecord, Derivation, Exclusion, Record
 
+INKS = {"met": "#1a7f37", "refuted": "#8250df", "open": "#9a6700", "fault": "#cf222e", "plain": "#0969da"}
+_TONES = {"confirmed": "met", "passed": "met", "held": "met", "reported": "plain", "refuted": "refuted"}
+_WORDED = ("group", "estimate", "low", "high", "p", "adjusted_p", "n", "prevalence", "method", "degenerate", "reason")
 _EVIDENCE = {"none": "no evidence", "simulated": "SIMULATED evidence"}
 
 
@@ -38,9 +41,7 @@ def registration(record: Record) -> Iterator[str]:
         yield f"It supersedes {freeze.supersedes}."
     if freeze.superseded_by:
         yield f"It is superseded by {freeze.superseded_by}."
-    for amendment in freeze.amendments:
-        clauses = ", ".join(f"{name} {what}" for name, what in amendment.clauses.items()) or "no clause changed"
-        yield f"Revision {amendment.revision}, on {amendment.time[:10]} ({clauses}): {amendment.reason}"
+    yield from map(amended, freeze.amendments)
     if freeze.amendments:
         yield "For the verdicts of the original plan, add: --exante-revision 1"
     for clause in freeze.removed:
@@ -56,14 +57,27 @@ def registration(record: Record) -> Iterator[str]:
     yield from (f"Warning: {warning}" for warning in record.warnings)
 
 
+def amended(amendment: Amendment) -> str:
+    clauses = ", ".join(f"{name} {what}" for name, what in amendment.clauses.items()) or "no clause changed"
+    return f"Revision {amendment.revision}, on {amendment.time[:10]} ({clauses}): {amendment.reason}"
+
+
 def verdict(clause: ClauseRecord) -> str:
     return "simulated " * clause.simulated + clause.verdict + (f' as "{clause.word}"' if clause.word else "")
 
 
-def title(clause: ClauseRecord) -> str:
+def standing(clause: ClauseRecord) -> list[str]:
     labels = [] if clause.standing == "confirmatory" else [clause.standing.replace("-", " ")]
-    labels += ["retrospective"] if clause.retrospective else []
-    return (f"[{', '.join(labels)}] " if labels else "") + clause.title
+    return labels + ["retrospective"] * clause.retrospective
+
+
+def title(clause: ClauseRecord) -> str:
+    return (f"[{', '.join(labels)}] " if (labels := standing(clause)) else "") + clause.title
+
+
+def tone(verdict: str, is_fault: bool) -> str:
+    """What colours a verdict. A hypothesis that is refuted is a finding, and never a fault."""
+    return "fault" if is_fault else _TONES.get(verdict, "open")
 
 
 def estimate(row: dict[str, Any], derivation: Derivation) -> str:
@@ -84,6 +98,13 @@ def estimate(row: dict[str, Any], derivation: Derivation) -> str:
     return ", ".join(parts) + (f" ({row['reason']})" if row.get("reason") else "")
 
 
+def further(row: dict[str, Any]) -> str:
+    """The fields that `estimate` leaves out, such as a test's statistic."""
+    return "".join(
+        f", {field} = {figure(value)}" for field, value in row.items() if field not in _WORDED and value is not None
+    )
+
+
 def group(row: dict[str, Any]) -> str:
     return ", ".join(str(label) for label in row["group"].values())
 
@@ -92,7 +113,9 @@ def estimates(clause: ClauseRecord, most: int) -> Iterator[str]:
     """A line for each result, and an indented one for each of its first `most` groups."""
     for name, rows in clause.results.items():
         derivation = clause.derivations[name]
-        if len(rows) == 1 and not rows[0]["group"]:
+        if derivation.is_of_individuals:
+            yield f"{name}: {unlisted(rows)}"
+        elif len(rows) == 1 and not rows[0]["group"]:
             yield f"{name} = {estimate(rows[0], derivation)}"
         elif all(len(row) == 2 for row in rows) and len(rows) <= most:
             yield f"{name}: " + ("; ".join(f"{group(row)} {figure(row['estimate'])}" for row in rows) or "no groups")
@@ -104,11 +127,18 @@ def estimates(clause: ClauseRecord, most: int) -> Iterator[str]:
                 yield f"  and {counted(len(rows) - most, 'more group')}, in verdicts.json"
 
 
+def unlisted(rows: list[dict[str, Any]]) -> str:
+    return f"{counted(len(rows), 'group')}, which could be people and so are only in verdicts.json"
+
+
+def excluded(rule: Exclusion) -> str:
+    return counted(rule.excluded, "row") + ("" if rule.units is None else f" ({rule.units:,} {quoted(rule.unit)})")
+
+
 def outcomes(clause: ClauseRecord) -> Iterator[str]:
-    """What the clause found or did, beyond its results."""
+    """What the clause found or did, beyond its results and its notes."""
     for rule in clause.exclusions:
-        rows = counted(rule.excluded, "row") + ("" if rule.units is None else f" ({rule.units:,} {quoted(rule.unit)})")
-        yield f'Excluded {rows} as "{rule.reason}"; {rule.remaining:,} left in "{rule.table}".'
+        yield f'Excluded {excluded(rule)} as "{rule.reason}"; {rule.remaining:,} left in "{rule.table}".'
         yield from (f"  {arm}: {n.excluded:,} excluded, {n.remaining:,} left" for arm, n in rule.arms.items())
     yield from map(collected, clause.collected)
     if clause.branch:
@@ -118,7 +148,6 @@ def outcomes(clause: ClauseRecord) -> Iterator[str]:
     if clause.reason:
         yield clause.reason
     yield from (f"Warning: {warning}" for warning in clause.warnings)
-    yield from clause.notes
 
 
 def methods(clause: ClauseRecord) -> Iterator[str]:
@@ -140,6 +169,16 @@ def methods(clause: ClauseRecord) -> Iterator[str]:
         if family := derivation.family:
             parts.append(f"adjusted by {family.method} in a family of {family.size}: {', '.join(family.members)}")
         yield "; ".join(filter(None, parts))
+
+
+def provenance(record: Record) -> Iterator[tuple[str, str]]:
+    """What the verdicts were computed from, each with its digest or version."""
+    for path, digest in record.data_digests.items():
+        yield path, f"SHA-256 {digest}" if digest else "absent"
+    if (found := record.collection) and found.entries:
+        yield found.ledger, f"{found.entries:,} entries, the last {found.hash}"
+    yield "Plan", record.plan_digest
+    yield "Versions", ", ".join(f"{name} {version}" for name, version in record.versions.items())
 
 
 def script(clause: ClauseRecord) -> Iterator[str]:

@@ -45,7 +45,7 @@ def _holds(clause: RunningClause, choice: Choice, groups: pl.DataFrame) -> pl.Se
     assert choice.condition
     keys = clause.design.grouping.keys
     if not visible(keys):
-        holds, shown = try_condition(clause.evaluate(choice.condition))
+        holds, shown, _ = try_condition(clause.evaluate(choice.condition))
         said = {True: "was chosen, as", False: "was not chosen, as it is not true that", None: "could not be chosen:"}
         clause.note(f"The {choice.method.name} {said[holds]} {shown}.")
         return pl.Series([holds], dtype=pl.Boolean)

@@ -34,6 +34,9 @@ if TYPE_CHECKING:
     from exante.collect.episodes import Instrument
     from exante.run.collecting import Collector
 
+_FEW = 12
+"""Up to this many groups are taken for arms or models, and never for people."""
+
 
 class Choice(NamedTuple):
     """A method, and the condition under which a result takes it."""
@@ -237,6 +240,8 @@ class RunningClause:
         self.results[name] = result
         self.record.results[name] = result.rows()
         self.record.derivations[name] = derivation
+        if (groups := result.groups.height) > _FEW and self.current:
+            derivation.is_of_individuals |= self.record.kind == "exclusion" or groups == self.table.size
         if self.resampling:
             self.resampling.warn_about(name, result)
 

@@ -7,6 +7,7 @@ from exante.figures import dollars
 from exante.plan.outline import Claim
 from exante.plan.study import VERDICTS_OF_KIND
 from exante.run.clause import RunningClause
+from exante.run.comparisons import rule_records
 from exante.run.judging import judge, try_at
 from exante.run.record import ClaimRecord
 from exante.run.seeds import other_seeds
@@ -24,6 +25,8 @@ def conclude(clause: RunningClause) -> None:
     default = "held" if record.kind == "stopping" else None
     judgement = judge(clause.rules, clause.scope, default)
     record.verdict, record.reason = judgement.verdict, judgement.reason
+    if clause.simulation is None or clause.simulation.is_dry_run:
+        record.rules = rule_records(clause.rules, judgement)
     if record.kind == "decision":
         record.branch = judgement.word
     else:
@@ -58,7 +61,7 @@ def _as_in_the_run(clause: RunningClause, collector: "Collector") -> None:
 
 
 def _settle(clause: RunningClause, claim: Claim) -> ClaimRecord:
-    holds, shown = try_at(claim.condition, clause.scope, claim.place)
+    holds, shown, _ = try_at(claim.condition, clause.scope, claim.place)
     status = {True: "allowed", False: "not allowed"} if claim.allows else {True: "barred", False: "not barred"}
     return ClaimRecord(text=claim.text, status="undecided" if holds is None else status[holds], reason=shown)
 

@@ -2,8 +2,8 @@
 
 import ast
 from collections.abc import Iterator
-from dataclasses import dataclass
 from itertools import combinations
+from typing import NamedTuple
 
 from exante.errors import ExanteError, Place
 from exante.figures import figure
@@ -16,58 +16,68 @@ from exante.tolerance import TOLERANCE
 NO_RULE = "no rule applies"
 
 
-@dataclass(frozen=True)
-class Judgement:
+class Trial(NamedTuple):
+    holds: bool | None
+    shown: str
+    """The condition, with its numbers."""
+    evaluation: Evaluation | None = None
+
+
+class Judgement(NamedTuple):
     verdict: str
     word: str | None
     reason: str
+    trials: list[Trial]
+    rule: int | None = None
+    """The position of the rule at which the search ended."""
 
 
 def judge(rules: list[Rule], scope: Scope, default: str | None = None) -> Judgement:
     """The first rule that is true decides. One that is undefined stops the search."""
     # Every rule is evaluated, so that a fault in a late one does not wait for the data that reaches it.
-    tried = [try_at(rule.condition, scope, rule.place) for rule in rules]
+    trials = [try_at(rule.condition, scope, rule.place) for rule in rules]
     unmet: list[str] = []
-    for rule, (holds, shown) in zip(rules, tried, strict=True):
+    for index, (rule, (holds, shown, _)) in enumerate(zip(rules, trials, strict=True)):
         if rule.condition is None:
-            return Judgement(rule.verdict, rule.word, rule.reason or _none_of(unmet))
+            return Judgement(rule.verdict, rule.word, rule.reason or _none_of(unmet), trials, index)
         if holds is None:
-            return Judgement("undecided", None, shown)
+            return Judgement("undecided", None, shown, trials, index)
         if holds:
-            return Judgement(rule.verdict, rule.word, shown)
+            return Judgement(rule.verdict, rule.word, shown, trials, index)
         unmet.append(shown)
     if default:
-        return Judgement(default, None, _none_of(unmet))
-    return Judgement("undecided", None, "; ".join(filter(None, [NO_RULE, _none_of(unmet)])))
+        return Judgement(default, None, _none_of(unmet), trials)
+    return Judgement("undecided", None, "; ".join(filter(None, [NO_RULE, _none_of(unmet)])), trials)
 
 
 def _none_of(conditions: list[str]) -> str:
     return "; ".join(f"not true: {condition}" for condition in conditions)
 
 
-def try_at(condition: Expression | None, scope: Scope, place: Place) -> tuple[bool | None, str]:
+def try_at(condition: Expression | None, scope: Scope, place: Place) -> Trial:
     """Try a condition that was written at this place. None always holds."""
     if condition is None:
-        return True, ""
+        return Trial(True, "")
     try:
         return try_condition(Evaluation(condition, scope))
     except ExanteError as error:
         raise error.at(place) from None
 
 
-def try_condition(evaluation: Evaluation) -> tuple[bool | None, str]:
-    """Whether a condition holds, and the condition with its numbers."""
+def try_condition(evaluation: Evaluation) -> Trial:
     holds = evaluation.for_one().truths()[0]
-    shown = _filled_in(evaluation)
+    shown = filled_in(evaluation, evaluation.expression.tree)
     if holds is None and evaluation.causes:
         shown += f", because {evaluation.causes[0]}"
-    return holds, shown
+    return Trial(holds, shown, evaluation)
 
 
-def _filled_in(evaluation: Evaluation) -> str:
+def filled_in(evaluation: Evaluation, part: ast.expr) -> str:
     """`lift >= 0.05` becomes `lift 0.3975 >= 0.05`."""
     text = evaluation.expression.text.encode()
-    shown = sorted(_values(evaluation.expression.tree, evaluation), key=lambda pair: -(pair[0].end_col_offset or 0))
+    is_whole = part is evaluation.expression.tree
+    before, behind = (0, 0) if is_whole else (part.col_offset, len(text) - (part.end_col_offset or 0))
+    shown = sorted(_values(part, evaluation), key=lambda pair: -(pair[0].end_col_offset or 0))
     for node, value in shown:
         start, end = node.col_offset, node.end_col_offset
         written = text[start:end]
@@ -75,7 +85,7 @@ def _filled_in(evaluation: Evaluation) -> str:
             written = b"(" + written + b")"
         after = end + 1 if end and isinstance(node, ast.BinOp) and written == text[start:end] else end
         text = text[:start] + written + text[end:after] + b" " + value.encode() + text[after:]
-    return text.decode()
+    return text[before : len(text) - behind].decode()
 
 
 def _values(node: ast.expr, evaluation: Evaluation) -> Iterator[tuple[ast.expr, str]]:

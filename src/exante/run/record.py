@@ -56,6 +56,39 @@ class Derivation(Stored):
     """The table, outcome, comparison and groups that it used."""
     bootstrap: Draws | None = None
     family: Family | None = None
+    is_of_individuals: bool = False
+    """Whether its groups are many, and are single rows or the units of an exclusion. No report lists them."""
+
+
+class Comparison(Stored):
+    text: str
+    """With its numbers filled in."""
+    holds: bool | None
+
+
+class Threshold(Stored):
+    """A number that a rule compares something with."""
+
+    subject: str
+    """A result, as the rule names it, or else an expression."""
+    field: str = "estimate"
+    group: list[str] = []
+    """The labels by which the rule picks some of the result's groups."""
+    value: float | None = None
+    """The subject's, where it has only one."""
+    at: float
+
+
+class RuleRecord(Stored):
+    verdict: str
+    word: str | None
+    condition: str | None
+    """Null for "otherwise"."""
+    holds: bool | None
+    decides: bool
+    """Whether the search ended here."""
+    comparisons: list[Comparison]
+    thresholds: list[Threshold]
 
 
 class ArmCount(Stored):
@@ -123,6 +156,8 @@ class ClauseRecord(Stored):
     claims: list[ClaimRecord] = []
     reason: str = ""
     """The deciding rule with its numbers filled in, or why there is no verdict."""
+    rules: list[RuleRecord] = []
+    """Every verdict rule, once the clause has been judged."""
     blocked_by: str | None = None
     """The clause because of which it is blocked or not run."""
     results: dict[str, list[dict[str, Any]]] = {}
@@ -168,6 +203,8 @@ def blank_record(outline: Outline) -> ClauseRecord:
 
 class Amendment(Stored):
     revision: int
+    parent: str
+    """The id of the revision before it."""
     time: str
     reason: str
     clauses: dict[str, str]
@@ -244,6 +281,12 @@ class SimulationRecord(Stored):
     """The inputs that the world does not stand in for."""
 
 
+class Prose(Stored):
+    heading: str
+    text: str
+    """In Markdown, without its subsections."""
+
+
 class Record(Stored):
     format: Literal[1] = 1
     study: str
@@ -261,6 +304,10 @@ class Record(Stored):
     clauses: list[ClauseRecord]
     not_executed: list[str] = []
     """The clauses that a partial run did not reach."""
+    prose: dict[str, Prose] = {}
+    """The sections of plan.md that the clauses cite, by their `sources`."""
+    tables: dict[str, int] = {}
+    """The rows that each lasting table had at the end, with a tally's counted once each."""
     plan_digest: str
     """Identifies the features and the study's code."""
     data_digests: dict[str, str | None] = {}

@@ -1,5 +1,7 @@
 """Put a study's freeze on its record."""
 
+from itertools import pairwise
+
 from exante.freeze.registration import Labels
 from exante.loading import Loaded
 from exante.run.record import Amendment, ClauseRecord, FreezeRecord, Removed
@@ -25,9 +27,13 @@ def freeze_record(study: Loaded) -> FreezeRecord:
         latest=registration.freeze.latest.number,
         amendments=[
             Amendment(
-                revision=r.number, time=r.time, reason=r.reason or "", clauses={c.clause.id: c.what for c in r.changes}
+                revision=r.number,
+                parent=before.id,
+                time=r.time,
+                reason=r.reason or "",
+                clauses={c.clause.id: c.what for c in r.changes},
             )
-            for r in history[1:]
+            for before, r in pairwise(history)
         ],
         sightings=list({s.model_dump_json(): s for s in (*registration.sightings, *registration.traces)}.values()),
         findings=revision.findings,

@@ -15,7 +15,7 @@ def simulate_collection(clause: RunningClause, stage: Stage, simulation: Simulat
     from exante.collect.units import Units
 
     units = Units(clause.root, stage, clause.table)
-    for unit in units if simulation.fills_in_prompts else ():
+    for unit in units if simulation.is_dry_run else ():
         units.messages(unit)
     table = simulation.tables.get(stage.table) or simulation.answers(
         stage.table, unanswered(units, clause.episode_columns)

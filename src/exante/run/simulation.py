@@ -23,7 +23,8 @@ class Simulation:
     """What a search has done to the tables since they were drawn."""
     guarded: bool = True
     """False lets every clause be tried, whatever the gates before it find."""
-    fills_in_prompts: bool = False
+    is_dry_run: bool = False
+    """Whether it is the one run that is reported, and not one of many that are counted."""
     readings: dict[tuple[str, str], Reading] = field(default_factory=dict)
     """The real files that have been read, by table and path. Runs can share it."""
     given: dict[str, str] = field(default_factory=dict)

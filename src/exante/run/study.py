@@ -17,7 +17,7 @@ from exante.run.collected import collection_record
 from exante.run.concluding import conclude
 from exante.run.evidence import Evidence
 from exante.run.live import Live
-from exante.run.record import ClauseRecord, Record, SimulationRecord, blank_record
+from exante.run.record import ClauseRecord, Prose, Record, SimulationRecord, blank_record
 from exante.run.registered import freeze_record, label
 from exante.run.simulating import assume, refuse_a_look
 from exante.run.simulation import Simulation
@@ -81,6 +81,8 @@ class StudyRun:
             warnings=[str(warning) for warning in self.plan.warnings],
             clauses=[self._done[clause.id].record for clause in study.clauses if clause.id in self._done],
             not_executed=[clause.id for clause in study.clauses if clause.id not in self._done],
+            prose={source: Prose(heading=s.heading, text=s.text) for source, s in self.plan.cited.items()},
+            tables={name: table.frame.height for name, table in self._store.tables.items()},
             plan_digest=self.plan.digest,
             data_digests=self._store.evidence.digests,
             versions=versions(),

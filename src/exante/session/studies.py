@@ -14,6 +14,7 @@ from exante.plan.study import VERDICTS
 from exante.plan.workspace import StudyFolder
 from exante.report import allure, terminal, wording
 from exante.report.files import write_reports
+from exante.report.privacy import without_machine
 from exante.run.record import ClauseRecord, Record
 from exante.run.study import StudyRun
 from exante.session.collection import FeatureFile
@@ -30,7 +31,6 @@ class Studies:
         self.revision: int | None = config.getoption("exante_revision")
         if self.revision is not None and self.revision < 1:
             raise pytest.UsageError("--exante-revision: revisions are numbered from 1.")
-        self.tag = f".r{self.revision}" if self.revision else ""
         self.live = live_from(config)
         self.runs: dict[StudyFolder, StudyRun] = {}
         self.selection: dict[StudyFolder, set[str]] = defaultdict(set)
@@ -90,7 +90,7 @@ class Studies:
         """With --alluredir, allure-pytest is about to write the result of the test that has just run."""
         if self.latest:
             folder, clause_id = self.latest
-            record = self.runs[folder].record(self.selection[folder])
+            record = without_machine(self.runs[folder].record(self.selection[folder]))
             allure.describe(result, record, next((c for c in record.clauses if c.id == clause_id), None))
 
     def pytest_collection_finish(self, session: pytest.Session) -> None:
@@ -129,7 +129,7 @@ class Studies:
         failed = any(record.fails(self.fail_on) for record in self.records.values())
         for folder, record in self.records.items():
             try:
-                if not write_reports(record, folder.reports, self.tag):
+                if not write_reports(record, folder, self.revision):
                     self.unwritten[folder] = "keeps the complete record of this plan and data."
             except OSError as error:
                 failed, self.unwritten[folder] = True, f"COULD NOT BE WRITTEN: {error.strerror}."
@@ -148,12 +148,13 @@ class Studies:
         for folder, record in sorted(self.records.items()):
             terminalreporter.ensure_newline()
             terminalreporter.section(f"{record.study}: {wording.status(record)}")
-            for line in terminal.verdict_table(record, self.config.get_terminal_writer().fullwidth):
+            width, verbose = self.config.get_terminal_writer().fullwidth, self.config.get_verbosity() > 0
+            for line in terminal.verdict_table(record, width, verbose=verbose):
                 terminalreporter.write(line.lead, **({line.colour: True} if line.colour else {}))
                 terminalreporter.write(f"{line.rest}\n")
             where = folder.relative(folder.reports)
-            kind = "simulated " * (record.evidence == "simulated")
-            written = f"has {kind}verdicts{self.tag}.md and verdicts{self.tag}.json."
+            kind, stem = "simulated " * (record.evidence == "simulated"), folder.record(self.revision).stem
+            written = f"has {kind}{stem}.md and {stem}.json."
             terminalreporter.line(f"{where}/ {self.unwritten.get(folder, written)}")
 
 
@@ -180,7 +181,7 @@ def status_of(report: pytest.TestReport) -> tuple[str, str, tuple[str, dict[str,
     return (
         _COUNTED_AS.get(verdict, verdict),
         letter,
-        (verdict.upper(), {terminal.colour_of(verdict, report.failed): True}),
+        (verdict.upper(), {terminal.COLOURS[wording.tone(verdict, report.failed)]: True}),
     )
 
 

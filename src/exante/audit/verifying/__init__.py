@@ -34,7 +34,7 @@ def verify(folder: StudyFolder, record: Path | None = None, revision: int | None
     found.record = run.record(run.plan.outlines)
     if found.record.refused:
         return found
-    file = record or folder.reports / f"verdicts{f'.r{revision}' if revision else ''}.json"
+    file = record or folder.record(revision)
     name = str(record) if record else folder.relative(file)
     if file.is_file():
         compare_stored(file, name, found)

@@ -10,6 +10,7 @@ from pydantic import ValidationError
 
 from exante.audit.verifying.verification import Verification
 from exante.report.markdown import markdown
+from exante.report.privacy import without_machine
 from exante.run.record import SIMULATED_SIZE, Record
 
 _ABSENT = object()
@@ -36,7 +37,7 @@ def compare_stored(file: Path, name: str, found: Verification) -> None:
     ]:
         found.edits.append(f"{name} is from before {late[0]} was there. For a new one, run: pytest features/")
         return
-    old, new = (_by_clause(record) for record in (stored, found.record))
+    old, new = (_by_clause(record) for record in (stored, without_machine(found.record)))
     _leave_out_the_incomparable(stored, found, old, new)
     found.edits += [f"{name}: {text}" for text in _differences(old, new, "")]
     page = file.with_suffix(".md")

@@ -1,0 +1,79 @@
+"""`exante report`: see that the stored records still hold, and write them in the form that is asked for."""
+
+import os
+from collections.abc import Iterator
+from pathlib import Path
+
+from exante.errors import ExanteError
+from exante.loading import load_study
+from exante.plan.workspace import StudyFolder
+from exante.report import exports
+from exante.report.dossier import Dossier, read_record
+from exante.run.record import Record
+from exante.run.study import StudyRun
+from exante.writing import write_whole
+
+_NAMES = {"html": "report.html", "csv": "verdicts.csv", "latex": "verdicts.tex", "github": "summary.md"}
+
+
+def publish(folders: list[StudyFolder], form: str | None, output: Path | None, *, needs_all: bool) -> Iterator[str]:
+    """Gives what to tell the user. Unless it `needs_all`, a study that has no record is only named."""
+    root, absent = folders[0].root, [folder.name for folder in folders if not folder.record().exists()]
+    if absent and (needs_all or len(absent) == len(folders)):
+        raise ExanteError(f"There is no record of {', '.join(absent)} in reports/. First run: pytest features/")
+    dossiers = [Dossier.of(_current(folder), folder) for folder in folders if folder.name not in absent]
+    form = form or _form_of(output)
+    if form == "html":
+        from exante.report.bundle import bundle
+
+        text = bundle(dossiers, absent, root)
+    else:
+        text = {"csv": exports.csv_table, "latex": exports.latex_table, "github": exports.job_summary}[form](dossiers)
+    if absent:
+        yield f"Warning: the report lacks {', '.join(absent)}. To add what has not been run: pytest features/"
+    if form == "github" and output is None and (summary := os.environ.get("GITHUB_STEP_SUMMARY")):
+        with Path(summary).open("a", encoding="utf-8") as file:
+            file.write(text)
+        yield "The job summary has the verdicts."
+    else:
+        write_whole(output or root / "reports" / _NAMES[form], text.encode())
+        studies = ", ".join(dossier.record.study for dossier in dossiers)
+        yield f"{output or f'reports/{_NAMES[form]}'} has the verdicts of {studies}."
+
+
+def _form_of(output: Path | None) -> str:
+    forms = {Path(name).suffix: form for form, name in _NAMES.items()} | {".htm": "html"}
+    if output and output.suffix.lower() not in forms:
+        raise ExanteError(
+            f"The name {output.name} does not say which form to write. End it with .html, or add --format."
+        )
+    return forms[output.suffix.lower()] if output else "html"
+
+
+def _current(folder: StudyFolder) -> Record:
+    """The stored record. One from before an edit would show a freeze as intact, and verdicts that no longer stand."""
+    name, stored = folder.relative(folder.record()), read_record(folder.record())
+    if stored is None:
+        raise ExanteError(f"{name} is not a record as exante writes it. For a new one, run: pytest features/")
+    if change := _change_since(stored, StudyRun(load_study(folder)).record(())):
+        raise ExanteError(f"{name} is from before {change} changed. For a new one, run: pytest features/")
+    return stored
+
+
+def _change_since(stored: Record, now: Record) -> str | None:
+    """Data that is absent is no change, so that a record can be rendered where its private data is not."""
+    if (stored.plan_digest, stored.prose) != (now.plan_digest, now.prose):
+        return "the plan"
+    old, new = stored.freeze, now.freeze
+    if (old.state, old.id, old.superseded_by) != (new.state, new.id, new.superseded_by):
+        return "its freeze or a frozen file"
+    if (
+        now.collection
+        and now.collection.entries
+        and now.collection.hash != (stored.collection and stored.collection.hash)
+    ):
+        return now.collection.ledger
+    differing = (
+        path for path, digest in now.data_digests.items() if digest not in (None, stored.data_digests.get(path))
+    )
+    return None if stored.refused else next(differing, None)
