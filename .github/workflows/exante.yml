@@ -20,8 +20,15 @@ jobs:
       - uses: actions/setup-python@v5
         with:
           python-version: "3.11"
-      # In a workspace of your own, install exante from where you got it.
-      - run: pip install .
+      - name: Install exante
+        env:
+          SOURCE: ${{ vars.EXANTE_SOURCE }}
+        run: |
+          if [[ -z "$SOURCE" && ! -d src/exante ]]; then
+            echo "::error::Set the repository variable EXANTE_SOURCE to where you got exante, such as git+URL@COMMIT."
+            exit 1
+          fi
+          pip install "${SOURCE:-.}"
       - name: Check the freezes
         env:
           BASE: ${{ github.event.pull_request.base.sha || github.event.before }}
@@ -39,3 +46,6 @@ jobs:
           fi
           exante check "${arguments[@]}"
       - run: pytest features/
+      - name: Show the verdicts
+        if: ${{ !cancelled() && hashFiles('reports/*/verdicts.json') != '' }}
+        run: exante report --format github

@@ -42,6 +42,9 @@ def _parser() -> argparse.ArgumentParser:
         subparser.set_defaults(command=command)
         return subparser
 
+    starting = add(init)
+    starting.add_argument("study", metavar="STUDY", help="its name, such as my_study")
+    starting.add_argument("--data", type=Path, metavar="FILE", help="draft the table's contract from this file")
     listing = add(steps)
     listing.add_argument("word", nargs="?", default="", metavar="WORD", help="list only what mentions it")
     listing.add_argument("--markdown", action="store_true", help="write it as Markdown")
@@ -106,7 +109,9 @@ def _studies(name: str | None = None) -> list[StudyFolder]:
     """The study of that name, or all of them, in the workspace around the current folder."""
     root = find_root(Path.cwd())
     if root is None:
-        raise ExanteError("There is no features/ folder here or above. Run this in a workspace.")
+        raise ExanteError(
+            "There is no features/ folder here or above. Run this in a workspace, or start one: exante init STUDY"
+        )
     if name is None:
         if found := studies_in(root):
             return found
@@ -116,6 +121,15 @@ def _studies(name: str | None = None) -> list[StudyFolder]:
     if name not in folders:
         raise ExanteError(f'There is no study "{name}" in features/. {suggest(name, folders)}')
     return [folders[name]]
+
+
+def init(study: str, data: Path | None) -> int:
+    """Add a working study to the current folder, and the workspace if there is none. It overwrites nothing."""
+    from exante.starting.scaffold import start
+
+    for line in start(Path.cwd(), study, data):
+        print(line)
+    return 0
 
 
 def steps(word: str, markdown: bool) -> int:

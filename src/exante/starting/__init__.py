@@ -1,0 +1,1 @@
+"""`exante init`: a first study, and the workspace around it."""
