@@ -22,6 +22,7 @@ def publish(folders: list[StudyFolder], form: str | None, output: Path | None, *
     if absent and (needs_all or len(absent) == len(folders)):
         raise ExanteError(f"There is no record of {', '.join(absent)} in reports/. First run: pytest features/")
     dossiers = [Dossier.of(_current(folder), folder) for folder in folders if folder.name not in absent]
+    dossiers.sort(key=lambda dossier: dossier.record.evidence in ("simulated", "none"))
     form = form or _form_of(output)
     if form == "html":
         from exante.report.bundle import bundle

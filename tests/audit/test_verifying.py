@@ -6,6 +6,7 @@ import pytest
 
 from exante.loading import stock_vocabulary
 from exante.plan.expressions import FUNCTIONS
+from exante.plan.workspace import StudyFolder
 from exante.report.files import write_reports
 from exante.run import families, resampling
 from exante.stats import bootstrap
@@ -57,7 +58,7 @@ def store(workspace):
     """Write the record as a run would, and then perhaps edit it."""
 
     def run(edit=None):
-        write_reports(workspace.record(), workspace.root / "reports" / "study")
+        write_reports(workspace.record(), StudyFolder(workspace.root, "study"))
         if edit:
             edit(saved := workspace.saved())
             workspace.write(RECORD, json.dumps(saved))

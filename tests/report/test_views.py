@@ -3,6 +3,7 @@ import json
 import pytest
 from markdown_it import MarkdownIt
 
+from exante.plan.workspace import StudyFolder
 from exante.report.files import write_reports
 from exante.report.terminal import verdict_table
 
@@ -17,8 +18,8 @@ def record(workspace):
 
 
 def test_text_from_data_stays_text_in_markdown(record, tmp_path):
-    write_reports(record, tmp_path)
-    page = MarkdownIt("commonmark").enable("table").render((tmp_path / "verdicts.md").read_text())
+    write_reports(record, StudyFolder(tmp_path, "study"))
+    page = MarkdownIt("commonmark").enable("table").render((tmp_path / "reports/study/verdicts.md").read_text())
     assert "&lt;img src=x&gt;|[a](http://b) **c** `d`" in page
     assert not any(tag in page for tag in ("<img", "<a ", "<b>"))
     assert page.count("<td>") == 4
@@ -26,8 +27,8 @@ def test_text_from_data_stays_text_in_markdown(record, tmp_path):
 
 
 def test_text_from_data_stays_text_in_allure(record, tmp_path):
-    write_reports(record, tmp_path)
-    (file,) = tmp_path.glob("allure-results/*result.json")
+    write_reports(record, StudyFolder(tmp_path, "study"))
+    (file,) = tmp_path.glob("reports/study/allure-results/*result.json")
     assert "&lt;img src=x&gt;" in json.loads(file.read_text())["descriptionHtml"]
 
 
@@ -38,7 +39,7 @@ def test_text_from_data_cannot_control_the_terminal(record):
 
 
 def test_no_report_holds_the_workspace_s_path(record, workspace, tmp_path):
-    write_reports(record, tmp_path / "out")
+    write_reports(record, StudyFolder(tmp_path / "out", "study"))
     files = list(tmp_path.glob("out/**/*.*"))
     assert len(files) == 3
     assert not any(str(workspace.root) in file.read_text() for file in files)

@@ -38,10 +38,14 @@ def blank_result(record: Record, key: str) -> Any:
     return TestResult(uuid=str(uuid4()), fullName=name, historyId=md5(name), testCaseId=md5(name))
 
 
-def labels_of(record: Record) -> list[Any]:
+def heading(record: Record) -> str:
     frozen = f", frozen on {record.freeze.time[:10]}" if record.freeze.time else ""
     status = wording.status(record).replace("draft", "DRAFT", 1).replace("changed", "CHANGED", 1)
-    return [Label("parentSuite", f"{record.study} ({status}{frozen})"), Label("feature", record.title)]
+    return f"{record.study} ({status}{frozen})"
+
+
+def labels_of(record: Record) -> list[Any]:
+    return [Label("parentSuite", heading(record)), Label("feature", record.title)]
 
 
 def describe(result: Any, record: Record, clause: ClauseRecord | None) -> None:

@@ -36,13 +36,16 @@ _SECONDS = 600
 
 def bundle(dossiers: list[Dossier], absent: list[str], root: Path) -> str:
     """`absent` are the workspace's studies that have no record."""
-    program, tones = _allure(root), dict[str, list[str]]()
+    program, tones, hypotheses = _allure(root), dict[str, list[str]](), list[str]()
     with TemporaryDirectory() as made:
         scratch = Path(made)
         logger = AllureFileLogger(scratch / "results")
         for order, (result, tone) in enumerate(entry for dossier in dossiers for entry in _entries(dossier)):
             result.uuid, result.start, result.stop = result.historyId, order + 1, order + 1
             tones.setdefault(tone, []).append(md5(result.uuid))
+            hypotheses += [
+                md5(result.uuid) for label in result.labels if (label.name, label.value) == ("kind", "hypothesis")
+            ]
             logger.report_result(result)
         settings = {
             "name": "Verdicts" if len(dossiers) > 1 else dossiers[0].record.title,
@@ -58,7 +61,8 @@ def bundle(dossiers: list[Dossier], absent: list[str], root: Path) -> str:
     before, opening, rest = page.partition('<meta charset="utf-8">')
     if not opening or "googletagmanager" in rest:
         raise ExanteError("This Allure's page cannot be made to stay offline. Run: npm install --global allure@3.18")
-    return before + opening + pages.templates().get_template("head.html").render(tones=tones) + rest
+    ids = {"tones": tones, "hypotheses": hypotheses, "groups": [md5(allure.heading(d.record)) for d in dossiers]}
+    return before + opening + pages.templates().get_template("head.html").render(ids) + rest
 
 
 def _entries(dossier: Dossier) -> Iterator[tuple[Any, str]]:
@@ -75,7 +79,8 @@ def _entries(dossier: Dossier) -> Iterator[tuple[Any, str]]:
     if record.refused:
         yield entry("refused", "REFUSED: no clause was executed"), "fault"
         return
-    yield entry("overview", f"{record.title}: forest plot, exclusion flow and provenance"), "plain"
+    found = f" Hypotheses: {tally}." if (tally := wording.tally(record)) else ""
+    yield entry("overview", f"{record.title.rstrip('.')}.{found} Forest plot and exclusions"), "plain"
     for amendment in freeze.amendments:
         yield entry(f"r{amendment.revision}", f"AMENDED. {wording.amended(amendment)}"), "open"
     for clause in record.clauses:
@@ -84,7 +89,7 @@ def _entries(dossier: Dossier) -> Iterator[tuple[Any, str]]:
         # The page has the steps and the reason. Allure would head the reason "Error", whatever the verdict.
         result.steps, result.statusDetails = [], None
         result.descriptionHtml = pages.clause_page(dossier, clause, plot)
-        yield result, wording.tone(clause.verdict, clause.breaks_protocol)
+        yield result, wording.tone_of(clause)
     for gone in freeze.removed:
         yield entry(f"removed {gone.id}", f"REMOVED {gone.id} {gone.title}{_otherwise(dossier, gone.id)}"), "open"
     if record.not_executed:

@@ -1,6 +1,7 @@
 """The verdict table as CSV, as LaTeX, and as a GitHub job summary."""
 
 import csv
+import html.entities
 import io
 import re
 from collections.abc import Iterator, Mapping
@@ -15,11 +16,16 @@ _COLUMNS = (
     *("study", "freeze", "frozen_on", "revision", "evidence", "status"),
     *("clause", "title", "kind", "standing", "verdict", "result", *_FIGURES, "results", "reason", "earlier"),
 )
+_SYMBOLS = (
+    "alpha beta gamma delta Delta epsilon eta theta kappa lambda mu pi rho sigma tau phi chi omega le ge ne approx"
+)
+"""Those of statistics, which pdfLaTeX refuses as they are. HTML has the same names for them."""
 _LATEX = str.maketrans(
     {character: f"\\{character}" for character in "&%$#_{}"}
     | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "|": r"\textbar{}"}
     | {"<": r"\textless{}", ">": r"\textgreater{}", '"': r"\textquotedbl{}", "`": r"\textasciigrave{}"}
-    | {"[": "{[}", "]": "{]}", "*": "{*}"}
+    | {"[": "{[}", "]": "{]}", "*": "{*}", "\u2032": "$'$", "\u2212": "$-$"}
+    | {html.entities.html5[f"{name};"]: f"$\\{name}$" for name in _SYMBOLS.split()}
 )
 _SUMMARY_BYTES = 1_000_000
 """GitHub drops a summary of more than 1 MiB."""

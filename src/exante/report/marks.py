@@ -27,6 +27,7 @@ class Panel(NamedTuple):
     marks: list[Mark]
     is_read: bool = True
     """Whether a rule reads it."""
+    is_own: bool = True
 
     @property
     def has_intervals(self) -> bool:
@@ -77,7 +78,8 @@ def panels_of(record: Record, clause: ClauseRecord) -> Iterator[Panel]:
             )
             for row in rows
         ]
-        panel = Panel(_scale(derivation), marks, any(threshold.subject == name for threshold in thresholds))
+        is_read = any(threshold.subject == name for threshold in thresholds)
+        panel = Panel(_scale(derivation), marks, is_read, name in clause.results)
         if panel.has_intervals or panel.is_read:
             yield panel
     values = {t.subject: t.value for t in drawn if t.subject not in results and t.value is not None}

@@ -18,6 +18,8 @@ _GROUPS_SHOWN = 60
 
 def clause_page(dossier: Dossier, clause: ClauseRecord, plot: Plotter) -> str:
     panels = list(marks.panels_of(dossier.record, clause))
+    # What it reads from earlier clauses, such as a check of the sample's size, would crowd out its own estimates.
+    panels = [panel for panel in panels if panel.is_own or panel.has_intervals] or panels
     results = marks.results_in(dossier.record, clause)
     return _render("clause.html", dossier, clause=clause, results=results, plot=plot(panels) if panels else None)
 

@@ -50,7 +50,7 @@ def _draw(axes: Axes, panel: Panel, with_verdicts: bool) -> None:
     beside = axes.get_yaxis_transform()
     axes.text(1.04, -0.55, _short(panel.scale, 52), color=_GREY, fontsize=8, transform=beside)
     for row, mark in enumerate(panel.marks):
-        ink = wording.INKS[wording.tone(mark.clause.verdict, mark.clause.breaks_protocol)]
+        ink = wording.INKS[wording.tone_of(mark.clause)]
         last = None
         for at in mark.thresholds:
             axes.plot([at, at], [row - 0.5, row + 0.5], color=_GREY, linestyle=(0, (2, 2)), linewidth=1)

@@ -43,7 +43,7 @@ def _lines(record: Record, width: int, verbose: bool) -> Iterator[Line]:
         lead = f"{clause.id:{ids}}{clause.verdict:{verdicts}}"
         lines = [line for text in _findings(clause, verbose) for line in _wrap(text, max(width - len(lead), 30))]
         first, *others = lines or [""]
-        yield Line(lead, first, COLOURS[wording.tone(clause.verdict, clause.breaks_protocol)])
+        yield Line(lead, first, COLOURS[wording.tone_of(clause)])
         yield from (Line(" " * len(lead), line) for line in others)
     if record.not_executed:
         yield from (Line("", line) for line in _wrap(f"Not selected: {', '.join(record.not_executed)}", width))

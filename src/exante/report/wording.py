@@ -1,6 +1,7 @@
 """The phrases that every view of a record shares."""
 
 import textwrap
+from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
@@ -78,6 +79,21 @@ def title(clause: ClauseRecord) -> str:
 def tone(verdict: str, is_fault: bool) -> str:
     """What colours a verdict. A hypothesis that is refuted is a finding, and never a fault."""
     return "fault" if is_fault else _TONES.get(verdict, "open")
+
+
+def tone_of(clause: ClauseRecord) -> str:
+    """A simulated verdict never has the colour of a real one."""
+    return tone("" if clause.simulated else clause.verdict, clause.breaks_protocol)
+
+
+def tally(record: Record) -> str:
+    """The hypotheses' verdicts, counted: 3 confirmed, 1 post hoc refuted."""
+    hypotheses = [clause for clause in record.clauses if clause.kind == "hypothesis"]
+    counts = Counter(
+        " ".join([*["simulated"] * c.simulated, *[w for w in standing(c) if w != "retrospective"], c.verdict])
+        for c in hypotheses
+    )
+    return ", ".join(f"{count} {verdict}" for verdict, count in counts.items())
 
 
 def estimate(row: dict[str, Any], derivation: Derivation) -> str:
