@@ -7,7 +7,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from benchmarks.measuring import PYTEST, commands, show
-from exante.audit.operating import cores
+from exante.executing.local import cores
 
 RUNS = 1000
 PROJECT = Path(__file__).parent.parent

@@ -75,6 +75,7 @@ def _parser() -> argparse.ArgumentParser:
         ("clause", str, "ID", "for --power (default: the first hypothesis)"),
         ("verdict", str, "WORD", "for --power (default: confirmed)"),
         ("jobs", _within(int, 1, 1024), "N", "processes (default: one for each core)"),
+        ("cluster", str, "ADDRESS", "simulate on this Dask scheduler's workers instead"),
     ):
         rehearsing.add_argument(f"--{flag}", type=kind, metavar=metavar, help=meaning, default=argparse.SUPPRESS)
     verifying = add(verify)

@@ -15,6 +15,8 @@ RATIO_VALUES = 20_000
 SAMPLE_SIZE = 1_000_000
 RUNS = 1_000_000
 CONCURRENCY = 512
+SHIPPED_BYTES = 1 << 30
+"""The files that each worker of a cluster gets."""
 UNITS = 5_000_000
 """Rows times models, prompts and repeats."""
 

@@ -26,6 +26,7 @@ def pytest_addoption(parser: pytest.Parser) -> None:
     group.addoption("--exante-live", action="store_true", help="let the one selected study call models")
     group.addoption("--exante-concurrency", type=int, metavar="N", help="the most calls at once (default: 4)")
     group.addoption("--exante-rate", type=float, metavar="N", help="the most calls in a minute, to each model")
+    group.addoption("--exante-cluster", metavar="ADDRESS", help="execute episodes on this Dask scheduler's workers")
     group.addoption("--exante-without", default="", metavar="NAMES", help="go on without these optional models")
     group.addoption("--exante-new-version", action="store_true", help="resume a collection under another exante")
 
@@ -43,6 +44,7 @@ def pytest_configure(config: pytest.Config) -> None:
     if (
         config.getoption("exante_fail_on")
         or config.getoption("exante_live")
+        or config.getoption("exante_cluster")
         or config.getoption("exante_revision") is not None
     ):
         _studies(config)  # A misspelt verdict is a usage error, and so must be found now.

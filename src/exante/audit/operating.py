@@ -1,48 +1,36 @@
 """Operating characteristics: how often each verdict occurs in a world, and the size that gives a stated power."""
 
-import multiprocessing
-import os
-import signal
-from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import ProcessPoolExecutor
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from functools import partial
 
 from tqdm import tqdm
 
 from exante.audit.rehearsal import Frequency, Point, Size
-from exante.audit.simulator import Batch, Simulator, Tally, run_batch
+from exante.audit.simulator import Batch, Simulator, Tally, job_of, run_batch
+from exante.errors import ExanteError
+from exante.executing.executor import Executor, executor_of
+from exante.executing.local import cores
 from exante.limits import SAMPLE_SIZE
 from exante.plan.study import UNJUDGED, VERDICTS
 
-Mapper = Callable[[list[Batch]], Iterable[Tally]]
 _BATCH = 10
 _SEEDS_APART = 10**7
-_ONE_THREAD = dict.fromkeys(("POLARS_MAX_THREADS", "OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
-
-
-def cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 @contextmanager
-def workers(simulator: Simulator, jobs: int) -> Iterator[Mapper]:
-    if jobs == 1:
-        yield partial(map, partial(run_batch, simulator=simulator))
-        return
-    # A worker reads these as it starts. Its libraries' own threads would only contend with the other workers.
-    unset = [name for name in _ONE_THREAD if name not in os.environ]
-    os.environ.update(dict.fromkeys(unset, "1"))
-    pool = ProcessPoolExecutor(
-        jobs, multiprocessing.get_context("spawn"), signal.signal, (signal.SIGINT, signal.SIG_IGN)
-    )
-    try:
-        yield partial(pool.map, run_batch)
-    finally:
-        pool.shutdown(cancel_futures=True)
-        for name in unset:
-            del os.environ[name]
+def workers(simulator: Simulator, jobs: int | None = None, cluster: str | None = None) -> Iterator[Executor]:
+    with executor_of(job_of(simulator), jobs or cores(), cluster) as executor:
+        # A file that only the study's Python knows of is not sent, and its absence could pass for a verdict.
+        trials = [Batch(index, world.n, range(1)) for index, world in enumerate(simulator.worlds) if cluster]
+        for trial, there in zip(trials, executor.map(trials) if trials else (), strict=True):
+            if differing := there.counts - run_batch(simulator, trial).counts:
+                clause, verdict = key = next(iter(differing))
+                raise ExanteError(
+                    f"{clause} is {verdict} on the cluster, and not in the same run here. ({there.reasons[key]}) "
+                    "Name in the plan every file that it needs, and draw only from the world's seed."
+                )
+        yield executor
 
 
 @dataclass
@@ -50,7 +38,7 @@ class Rehearser:
     """The same seeds serve every size and world, so neither the number of workers nor the order changes a figure."""
 
     simulator: Simulator
-    mapper: Mapper
+    executor: Executor
     seed: int
     only: str | None = None
     """The one clause to tally."""
@@ -60,13 +48,10 @@ class Rehearser:
 
     def point(self, world: int, n: int | None, runs: int) -> Point:
         plan, seeds = self.simulator.worlds[world], range(self.seed * _SEEDS_APART, self.seed * _SEEDS_APART + runs)
-        batches = [
-            Batch(self.simulator.study.folder, world, n, seeds[at : at + _BATCH], self.only)
-            for at in range(0, runs, _BATCH)
-        ]
+        batches = [Batch(world, n, seeds[at : at + _BATCH], self.only) for at in range(0, runs, _BATCH)]
         tally, title = Tally(), f"Simulating {plan.name[:30]!r}" + (f", n = {n:,}" if n else "")
         with tqdm(desc=title, total=runs, unit="run", leave=False, disable=None) as progress:
-            for batch, part in zip(batches, self.mapper(batches), strict=True):
+            for batch, part in zip(batches, self.executor.map(batches), strict=True):
                 tally.add(part)
                 progress.update(len(batch.seeds))
         self.real_files |= tally.files

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from exante.audit.coverage import coverage_findings
-from exante.audit.operating import Rehearser, cores, workers
+from exante.audit.operating import Rehearser, workers
 from exante.audit.rehearsal import Point, Rehearsal
 from exante.audit.rules import rule_findings
 from exante.audit.simulator import Simulator
@@ -31,6 +31,7 @@ class Request:
     clause: str | None = None
     verdict: str = "confirmed"
     jobs: int | None = None
+    cluster: str | None = None
 
 
 def rehearse(folder: StudyFolder, request: Request) -> Rehearsal:
@@ -71,8 +72,8 @@ def rehearse(folder: StudyFolder, request: Request) -> Rehearsal:
         hypotheses=hypotheses,
         findings=list(map(str, rule_findings(plan))),
     )
-    with workers(simulator, request.jobs or cores()) as mapper:
-        rehearser = Rehearser(simulator, mapper, request.seed)
+    with workers(simulator, request.jobs, request.cluster) as executor:
+        rehearser = Rehearser(simulator, executor, request.seed)
         for index, world in ((i, simulator.worlds[i]) for i in chosen if request.runs):
             found.points.append(rehearser.point(index, world.n, request.runs))
             usual = [] if request.power or not world.n else [world.n // 4, world.n // 2, world.n * 2]

@@ -1,14 +1,20 @@
 """A study made ready for many simulated runs. Each worker process loads it once."""
 
 from collections import Counter
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
-from functools import cache
+from functools import partial
 from typing import NamedTuple
 
 from exante.audit.worlds import WorldPlan, load_worlds
 from exante.errors import ExanteError
+from exante.executing.executor import Job
 from exante.freeze.comparison import is_as_frozen
+from exante.freeze.contents import could_be_path
 from exante.loading import Loaded, load_plan, load_study
+from exante.plan.code import imported_files
+from exante.plan.lineage import named_files
+from exante.plan.paths import expand
 from exante.plan.workspace import StudyFolder
 from exante.run.record import ClauseRecord
 from exante.run.simulation import Simulation
@@ -47,9 +53,8 @@ def outcome(record: ClauseRecord) -> str:
 
 
 class Batch(NamedTuple):
-    """Some runs of one world at one size. It names what it needs, so that another process can execute it."""
+    """Some runs of one world at one size."""
 
-    folder: StudyFolder
     world: int
     n: int | None
     seeds: range
@@ -71,11 +76,29 @@ class Tally:
         self.reasons, self.files = later.reasons | self.reasons, self.files | later.files
 
 
-_loaded = cache(Simulator.of)
+def job_of(simulator: Simulator) -> Job:
+    recipe = partial(_runner_of, simulator.study.plan.digest)
+    return Job(simulator.study.folder, partial(run_batch, simulator), recipe, partial(_paths, simulator))
 
 
-def run_batch(batch: Batch, simulator: Simulator | None = None) -> Tally:
-    simulator, tally = simulator or _loaded(batch.folder), Tally()
+def _runner_of(digest: str, folder: StudyFolder) -> Callable[[Batch], Tally]:
+    simulator = Simulator.of(folder)
+    if simulator.study.plan.digest != digest:
+        raise ExanteError("The plan changed while it was being rehearsed. Rehearse it again.")
+    return partial(run_batch, simulator)
+
+
+def _paths(simulator: Simulator) -> Iterator[str]:
+    folder, plan = simulator.study.folder, simulator.study.plan
+    code = imported_files(folder.root, [folder.steps, folder.worlds.with_suffix(".py"), *folder.conftests])
+    yield from map(folder.relative, [folder.specs, folder.seen, *folder.features, *code])
+    named = {text for outline in plan.outlines.values() for text in named_files(outline)}
+    for path in {*plan.files, *(text for text in named if could_be_path(folder.root, text))}:
+        yield from [path] if (folder.root / path).is_dir() else expand(folder.root, path)
+
+
+def run_batch(simulator: Simulator, batch: Batch) -> Tally:
+    tally = Tally()
     for seed in batch.seeds:
         for record in simulator.run(simulator.worlds[batch.world].simulate(seed, batch.n), batch.only):
             tally.counts[record.id, outcome(record)] += 1

@@ -3,7 +3,7 @@
 import multiprocessing
 from concurrent.futures import ProcessPoolExecutor
 
-from exante.audit.operating import Rehearser, cores, workers
+from exante.audit.operating import Rehearser, workers
 from exante.audit.simulator import Simulator
 from exante.errors import ExanteError, suggest
 from exante.plan.workspace import StudyFolder
@@ -21,8 +21,8 @@ def _search(folder: StudyFolder, world: str, clause: str, power: float, runs: in
         sized = {plan.name: index for index, plan in enumerate(simulator.worlds) if plan.has_size}
         if world not in sized:
             return None, f'{folder.relative(folder.worlds)} has no world "{world}" with a size. {suggest(world, sized)}'
-        with workers(simulator, cores()) as mapper:
-            size = Rehearser(simulator, mapper, 0, clause).size_for(sized[world], clause, "confirmed", power, runs)
+        with workers(simulator) as executor:
+            size = Rehearser(simulator, executor, 0, clause).size_for(sized[world], clause, "confirmed", power, runs)
     except ExanteError as error:
         return None, str(error)
     point = next((point for point in size.tried if point.n == size.n), size.tried[-1])

@@ -15,6 +15,7 @@ from exante.collect.replies import OUT_OF_TIME, Message, Reply
 from exante.collect.supervisor import Halted
 from exante.collect.units import Unit, Units, short_digest
 from exante.errors import PlanError, suggest
+from exante.executing.executor import Executor
 from exante.plan.models import Model
 from exante.plan.prompts import Prompt
 
@@ -29,6 +30,9 @@ class EpisodeError(Exception):
         self.status, self.reason, self.is_final = status, reason, is_final
         """A call that is not final is made once more on resume, if the instrument now halts the run."""
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        return EpisodeError, (self.status, self.reason, self.is_final)
+
 
 class Episode:
     """What an instrument gets for one unit. Several run at once, each in its own thread."""
@@ -40,6 +44,8 @@ class Episode:
         """The prompt, filled in."""
         self._caller, self._key, self._unit = caller, unit.key, units.described(unit)
         self._root = units.root
+
+    def _start(self) -> None:
         self._asked: Counter[str] = Counter()
         self._ends: list[Reply | Failure] = []
         self._replies: list[Reply] = []
@@ -124,14 +130,14 @@ class Episode:
         self._failures += [end] if isinstance(end, Failure) else []
         return end
 
-    def _run(self, instrument: Instrument) -> dict[str, Any]:
+    def _run(self, executor: Executor) -> dict[str, Any]:
         try:
-            given = instrument(self)
+            given = executor.lend(self, self._start, waiting=lambda: self._caller.supervisor.pause(0))
         except EpisodeError as error:
             given = {"response": None, "status": error.status, "error": error.reason}
         if self._halted:  # The instrument caught that too, and its result is of an episode that was cut short.
             raise Halted
-        own = _checked({"response": given} if isinstance(given, str) else {} if given is None else given, self._unit)
+        own = columns_returned(given)
         totals = {name: _total([getattr(end, name, None) for end in self._ends]) for name in MEASURED}
         last = columns_of(self._replies[-1]) if self._replies else {"status": "ok"}
         # One turn by a fallback makes it the fallback's answer.
@@ -140,9 +146,9 @@ class Episode:
         return last | totals | {"seconds": round(self.seconds, 3), "calls": len(self._ends)} | own
 
 
-def run_episode(instrument: Instrument, caller: Caller, units: Units, unit: Unit) -> Result:
+def run_episode(executor: Executor, caller: Caller, units: Units, unit: Unit) -> Result:
     episode = Episode(caller, units, unit)
-    columns, finished = episode._run(instrument), caller.supervisor.account.finished
+    columns, finished = episode._run(executor), caller.supervisor.account.finished
     doubts = (end.asked for end in episode._failures if end.key not in finished)
     provisional = not units.stage.models and columns["status"] != "ok"
     return Result(
@@ -160,7 +166,8 @@ def _total(values: list[Any]) -> Any:
     return None if None in values else sum(values)
 
 
-def _checked(given: object, unit: dict[str, Any]) -> dict[str, Any]:
+def columns_returned(given: object) -> dict[str, Any]:
+    given = {"response": given} if isinstance(given, str) else {} if given is None else given
     try:
         columns: dict[str, Any] = json.loads(json.dumps(dict(given)))  # type: ignore[call-overload]
     except (TypeError, ValueError):

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 
 from exante.collect.calling import Call, Caller, chat
 from exante.collect.entries import UNAVAILABLE, Attempt, Failure, Result, Start, Stop, now
-from exante.collect.episodes import Instrument, run_episode
+from exante.collect.episodes import run_episode
 from exante.collect.ledger import Ledger
 from exante.collect.probing import Prober
 from exante.collect.progress import Console, Progress, forecast
@@ -19,6 +19,7 @@ from exante.collect.supervisor import Halted, Supervisor
 from exante.collect.transport import Transport
 from exante.collect.units import Unit, Units
 from exante.errors import ExanteError
+from exante.executing.executor import Executor
 
 INTERRUPTED = "It was interrupted"
 _TICK = 0.1
@@ -28,7 +29,8 @@ _TICK = 0.1
 class Runner:
     ledger: Ledger
     units: Units
-    instrument: Instrument | None
+    episodes: Executor | None
+    """Executes the instrument. None where each unit is one call."""
     rules: StoppingRules
     start: Start
     calls_a_minute: float | None
@@ -70,7 +72,7 @@ class Runner:
             with suppress(Halted):
                 self._settle_what_a_crash_left(supervisor)
                 cap = self.rules.cap[0] if self.rules.cap else None
-                told = forecast(self.units, self.pending(), is_episode=self.instrument is not None, cap=cap)
+                told = forecast(self.units, self.pending(), is_episode=self.episodes is not None, cap=cap)
                 print(told, file=self.stream, flush=True)
                 supervisor.write(self.start.model_copy(update={"torn": torn}))
                 self._collect(caller)
@@ -129,8 +131,8 @@ class Runner:
                 if supervisor.halt or (unit := next(queue, None)) is None:
                     return
             with suppress(Halted):
-                if self.instrument:
-                    result = run_episode(self.instrument, caller, units, unit)
+                if self.episodes:
+                    result = run_episode(self.episodes, caller, units, unit)
                     if self._interrupts:  # Ctrl-C also reaches the programs that the instrument started.
                         return
                     supervisor.write(Result.model_validate_json(self._censor(result.model_dump_json())))

@@ -1,5 +1,7 @@
 """A study's collections within a run: replay the ledger and, in a live run, first fill it."""
 
+from contextlib import AbstractContextManager, nullcontext
+from functools import partial
 from importlib.metadata import version
 from typing import TYPE_CHECKING
 
@@ -10,15 +12,18 @@ from exante.collect.ledger import Ledger, LockedError
 from exante.collect.rules import Halt, StoppingRules
 from exante.collect.units import Units
 from exante.errors import EvidenceMissingError, ExanteError, counted, quoted
+from exante.executing.executor import Executor, Job, executor_of
 from exante.freeze.contents import is_prompt, listing
 from exante.freeze.ledgers import witnessed, witnessed_anywhere
 from exante.freeze.watching import Watch
+from exante.limits import CONCURRENCY
 from exante.loading import Loaded
 from exante.plan.code import explain_crash, imported_files, is_stock
 from exante.plan.lineage import named_files
 from exante.plan.models import Stage
 from exante.run.collected import doubts_about, model_records
-from exante.run.live import Interrupted, Live
+from exante.run.live import AT_ONCE, Interrupted, Live
+from exante.run.rebuilding import Reached, frozen_paths, instrument_of
 
 if TYPE_CHECKING:
     from exante.collect.progress import Console
@@ -37,8 +42,12 @@ class Collector:
         self.ledger = Ledger(folder, chain, self.account)
         self.ledger.catch_up()
         self._has_halted = False
+        self.stop_at: tuple[str, str] | None = None
+        """The clause and table whose instrument a worker is after."""
 
     def collect(self, clause: "RunningClause", stage: Stage) -> None:
+        if clause.episode and self.stop_at == (clause.record.id, stage.table):
+            raise Reached(clause.episode)
         units = Units(clause.root, stage, clause.table, clause.episode and self._episode_key(clause, stage))
         if self.live and not self._has_halted and self._has_work(units):
             self._run(clause, units, self.live)
@@ -92,10 +101,10 @@ class Collector:
             return
         try:
             self._prepare(clause, live)
-            with live.console() as stream:
+            with live.console() as stream, self._episodes(clause, units.stage, live) as episodes:
                 pilot = "" if self.freeze else " This is a pilot, for the study is a draft. It will never be evidence."
                 print(f"\n{clause.record.id} is live.{pilot}", file=(console := Console(stream)))
-                runner = self._runner(clause, units, live, console)
+                runner = self._runner(units, episodes, live, console)
                 halt = runner.run()
         except LockedError:
             self.account.other_runs = 1
@@ -123,13 +132,23 @@ class Collector:
                 f"This collection was run with exante {before}, and this is {this}. Install that version, or put the "
                 "change on the record with --exante-new-version."
             )
+        if live.cluster and not registration:
+            raise ExanteError("A cluster executes only frozen code. Freeze the study, or leave out --exante-cluster.")
         if registration:
             registration.sight(clause.outline)
 
-    def _runner(self, clause: "RunningClause", units: Units, live: Live, stream: "Console") -> "Runner":
+    def _episodes(self, clause: "RunningClause", stage: Stage, live: Live) -> AbstractContextManager[Executor | None]:
+        if clause.episode is None:
+            return nullcontext()
+        recipe = partial(instrument_of, self.freeze or "", clause.record.id, stage.table)
+        job = Job(self.study.folder, clause.episode, recipe, partial(frozen_paths, self.study.registration))
+        return executor_of(job, AT_ONCE, live.cluster)
+
+    def _runner(self, units: Units, episodes: Executor | None, live: Live, stream: "Console") -> "Runner":
         from exante.collect.runner import Runner  # A replay needs no HTTP client.
 
         folder, registration = self.study.folder, self.study.registration
+        usual = min(episodes.size, CONCURRENCY) if episodes else AT_ONCE
         start = Start(
             format=FORMAT,
             time=now(),
@@ -138,16 +157,14 @@ class Collector:
             revision=registration.revision.number if registration else None,
             table=units.stage.table,
             exante=version("pytest-exante"),
-            concurrency=1 if units.stage.in_order_of else live.concurrency,
+            concurrency=1 if units.stage.in_order_of else live.concurrency or usual,
         )
         watch = Watch(registration) if registration else lambda: None
 
         def explain(error: BaseException) -> ExanteError:
             return error if isinstance(error, ExanteError) else explain_crash(error, folder)
 
-        return Runner(
-            self.ledger, units, clause.episode, self.rules, start, live.rate, live.without, watch, explain, stream
-        )
+        return Runner(self.ledger, units, episodes, self.rules, start, live.rate, live.without, watch, explain, stream)
 
     def _how_far(self, units: Units, left: int) -> str:
         return f"{len(units) - left:,} of {counted(len(units), 'unit')} are in the ledger."

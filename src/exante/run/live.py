@@ -6,6 +6,8 @@ from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from typing import TextIO
 
+AT_ONCE = 4
+
 
 class Interrupted(KeyboardInterrupt):
     """Ctrl-C, after the run has ended cleanly."""
@@ -13,7 +15,8 @@ class Interrupted(KeyboardInterrupt):
 
 @dataclass(frozen=True)
 class Live:
-    concurrency: int = 4
+    concurrency: int | None = None
+    """By default `AT_ONCE`, or for episodes on a cluster as many as it has threads."""
     rate: float | None = None
     """The most calls in a minute, to each model."""
     new_version: bool = False
@@ -22,3 +25,5 @@ class Live:
     """Opens the stream that progress goes to."""
     without: tuple[str, ...] = ()
     """The optional models to go on without, if they cannot be asked."""
+    cluster: str | None = None
+    """The address of the Dask scheduler whose workers execute the episodes."""

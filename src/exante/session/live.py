@@ -12,7 +12,10 @@ from exante.run.live import Live
 
 
 def live_from(config: pytest.Config) -> Live | None:
+    cluster = config.getoption("exante_cluster")
     if not config.getoption("exante_live"):
+        if cluster:
+            raise pytest.UsageError("--exante-cluster is for the episodes of a live run. Add --exante-live.")
         return None
     concurrency, rate = config.getoption("exante_concurrency"), config.getoption("exante_rate")
     if config.getoption("exante_revision"):
@@ -31,4 +34,4 @@ def live_from(config: pytest.Config) -> Live | None:
             yield sys.stderr
 
     without = tuple(filter(None, map(str.strip, config.getoption("exante_without").split(","))))
-    return Live(concurrency or Live.concurrency, rate, config.getoption("exante_new_version"), console, without)
+    return Live(concurrency, rate, config.getoption("exante_new_version"), console, without, cluster or None)
