@@ -3,9 +3,10 @@
 import sys
 from importlib import import_module
 
-NAMES = ("alpha", "paired", "rows", "collection", "rehearsal", "recall")
+SPEED = ("startup", "alpha", "paired", "rows", "collection", "peer", "rehearsal")
+NAMES = (*SPEED, "recall")
 
-for name in sys.argv[1:] or NAMES:
+for name in sys.argv[1:] or SPEED:
     if name not in NAMES:
         sys.exit(f"There is no benchmark {name}. Use one of {', '.join(NAMES)}.")
     import_module(f"benchmarks.{name}").main()

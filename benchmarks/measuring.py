@@ -1,6 +1,7 @@
 """Time a call or a command, and print a figure beside its target."""
 
 import os
+import shutil
 import subprocess
 import sys
 import textwrap
@@ -16,6 +17,8 @@ from exante.plan.workspace import StudyFolder
 from exante.run.record import Record
 from exante.run.study import run_study
 
+PROJECT = Path(__file__).parent.parent
+EXANTE = [str(Path(sys.executable).with_name("exante"))]
 PYTEST = [sys.executable, "-m", "pytest", "-q", "-p", "no:cacheprovider", "features/"]
 # A child's peak starts at its parent's size, so a small process in between starts the command.
 _PEAK = "import resource as r, subprocess, sys; s = subprocess.call(sys.argv[1:], stdout=subprocess.DEVNULL); "
@@ -64,6 +67,19 @@ def workspace(clauses: str) -> Iterator[Path]:
         yield Path(folder)
 
 
+@contextmanager
+def quickstart() -> Iterator[Path]:
+    """A workspace with a copy of that study alone."""
+    with TemporaryDirectory() as folder:
+        root = Path(folder)
+        for part in ("specs", "fixtures"):
+            shutil.copytree(PROJECT / part / "quickstart", root / part / "quickstart")
+        (root / "features").mkdir()
+        for file in ("conftest.py", "features/quickstart.feature"):
+            shutil.copy(PROJECT / file, root / file)
+        yield root
+
+
 def execute(root: Path) -> Record:
     record = run_study(load_study(StudyFolder(root, "study")))
     if record.fails():
@@ -77,4 +93,4 @@ def show(what: str, value: float, unit: str, *, least: float | None = None, most
         verdict = f"at least {least:,}: {'met' if value >= least else 'MISSED'}"
     if most is not None:
         verdict = f"at most {most:,}: {'met' if value <= most else 'MISSED'}"
-    print(f"{what:66}{value:10,.1f} {unit:3} {verdict}", flush=True)
+    print(f"{what:70}{value:10,.2f} {unit:3} {verdict}", flush=True)

@@ -1,28 +1,16 @@
 """1,000 simulated runs of the quickstart, against one pytest run of it."""
 
 import json
-import shutil
-import sys
-from pathlib import Path
-from tempfile import TemporaryDirectory
 
-from benchmarks.measuring import PYTEST, commands, show
+from benchmarks.measuring import EXANTE, PYTEST, commands, quickstart, show
 from exante.executing.local import cores
 
 RUNS = 1000
-PROJECT = Path(__file__).parent.parent
-EXANTE = [sys.executable, "-c", "import sys; from exante.cli import main; sys.exit(main())"]
 ONE_WORLD = ["--world", "A lift of ten points", "--sizes", "none", "--examples", "0"]
 
 
 def main(repeats: int = 3) -> None:
-    with TemporaryDirectory() as folder:
-        root = Path(folder)
-        for part in ("specs", "fixtures"):
-            shutil.copytree(PROJECT / part / "quickstart", root / part / "quickstart")
-        (root / "features").mkdir()
-        for file in ("conftest.py", "features/quickstart.feature"):
-            shutil.copy(PROJECT / file, root / file)
+    with quickstart() as root:
         rehearse = [*EXANTE, "rehearse", "quickstart", "--runs", str(RUNS), *ONE_WORLD]
         (once, _), (rehearsed, _) = commands(root, PYTEST, rehearse, repeats=repeats)
         (point,) = json.loads((root / "reports/quickstart/rehearsal.json").read_text())["points"]

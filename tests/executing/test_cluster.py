@@ -203,4 +203,4 @@ def test_the_memory_benchmark_s_own_instruments_are_made_again_on_the_workers(
     assert exante("freeze", protocol.study)[0] == exante("approve", protocol.study, "GateP", "--by", "test")[0] == 0
     clauses = protocol.live(cluster=cluster.address)
     assert (clauses["G6"].verdict, clauses["G6"].reason) == ("passed", "shared 2 == 2 and count() 10 == 10")
-    assert any("My kayak is" in prompt for prompt in server.prompts)
+    assert clauses["G5"].verdict == "passed"
