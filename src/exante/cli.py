@@ -223,8 +223,8 @@ def _reviser(folder: StudyFolder, timestamp: str | None) -> "Reviser":
 
 def _show_revision(folder: StudyFolder) -> int:
     from exante.freeze.git import ignored
+    from exante.freeze.summary import revision_made
     from exante.loading import load_study
-    from exante.report.revisions import revision_made
 
     study = load_study(folder)
     assert study.registration
@@ -252,7 +252,7 @@ def approve(study: str, gate: str, by: str) -> int:
 def rehearse(study: str, **request: Any) -> int:
     """Try a plan on simulated data: which verdicts can occur, how often, and at what sample size."""
     from exante.audit import rehearsing
-    from exante.report.rehearsal import rehearsed, write_rehearsal
+    from exante.audit.summary import rehearsed, write_rehearsal
 
     (folder,) = _studies(study)
     found = rehearsing.rehearse(folder, rehearsing.Request(**request))
@@ -265,7 +265,7 @@ def rehearse(study: str, **request: Any) -> int:
 def verify(study: str, record: Path | None, revision: int | None) -> int:
     """Compute a study's record again, by a second route. Exits 0 if all agrees, 1 if not, 2 when it cannot tell."""
     from exante.audit import verifying
-    from exante.report.verification import verified
+    from exante.audit.verifying.summary import verified
 
     (folder,) = _studies(study)
     found = verifying.verify(folder, record, revision)
@@ -285,7 +285,7 @@ def report(studies: list[str], form: str | None, output: Path | None) -> int:
 def check(base: str | None, allow_amendments: bool, timestamp_ca: Path | None) -> int:
     """Check every freeze against the files and git. Exits 0 when intact, 1 when changed, 2 when it cannot tell."""
     from exante.freeze import checking
-    from exante.report.checks import checked
+    from exante.freeze.summary import checked
 
     if timestamp_ca and not timestamp_ca.is_file():
         print(f"Cannot tell: {timestamp_ca} is not there. Give --timestamp-ca a PEM file.")

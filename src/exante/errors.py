@@ -60,6 +60,11 @@ class EvidenceMissingError(ExanteError):
     """The evidence is not there yet. The clause is not run."""
 
 
+def not_utf8(error: UnicodeDecodeError, path: str) -> PlanError:
+    line = error.object.count(b"\n", 0, error.start) + 1
+    return PlanError("This is not UTF-8 text. Save the file as UTF-8.", Place(path, line))
+
+
 def quoted(words: Iterable[object], most: int = 12) -> str:
     """List words in quotes, cut short where there are many or they are long."""
     texts = [str(word) for word in words]

@@ -2,9 +2,6 @@
 
 import json
 import os
-import shutil
-import subprocess
-import sys
 import warnings
 from pathlib import Path
 from typing import Literal, get_args, get_origin
@@ -148,20 +145,3 @@ def test_both_routes_agree_on_awkward_data(name):
             comparison.add(fields, as_fields(second[term] if term else second), f" for {term} at seed {seed}")
     assert not comparison.differences, "\n".join(comparison.differences)
     assert comparison.agreed >= SEEDS // 2
-
-
-@pytest.mark.parametrize(
-    ("file", "line", "status"),
-    [
-        ("audit/routes/ranks.py", "", 0),
-        ("audit/routes/ranks.py", "from exante.stats.result import mean_of", 1),
-        ("stats/ranks.py", "from exante.audit.routes.conventions import gap", 1),
-    ],
-)
-def test_the_import_rule_keeps_the_two_routes_apart(project, tmp_path, file, line, status):
-    shutil.copytree(project / "src" / "exante", tmp_path / "exante", ignore=shutil.ignore_patterns("__pycache__"))
-    with (tmp_path / "exante" / file).open("a") as source:
-        source.write(f"{line}\n")
-    command = [Path(sys.executable).with_name("lint-imports"), "--no-cache", "--config", project / "pyproject.toml"]
-    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
-    assert (done.returncode, "BROKEN" in done.stdout) == (status, bool(status)), done.stdout

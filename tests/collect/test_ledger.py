@@ -15,7 +15,7 @@ def collected(study):
 
 
 def rechain(study, change):
-    """Rewrite the ledger as docs/collecting.md describes its hashes."""
+    """Rewrite the ledger as docs/formats.md describes its hashes."""
     before, lines = "", []
     for line in study.ledger.read_text().splitlines():
         rest = change(line.partition('",')[2])

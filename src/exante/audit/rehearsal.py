@@ -3,11 +3,7 @@
 from math import sqrt
 from typing import Literal
 
-from pydantic import BaseModel, ConfigDict
-
-
-class Stored(BaseModel):
-    model_config = ConfigDict(use_attribute_docstrings=True)
+from exante.run.record import Stored
 
 
 class Frequency(Stored):

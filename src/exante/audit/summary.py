@@ -17,7 +17,7 @@ _WIDEST_CELL = 20
 
 def write_rehearsal(found: Rehearsal, folder: Path) -> list[str]:
     """Returns the names of the files."""
-    from exante.report.curves import curves
+    from exante.audit.curves import curves
 
     # An indented block has no closing fence that a label could imitate.
     page = [f"# Simulated rehearsal of `{found.study}`\n", *(f"    {line}".rstrip() for line in rehearsed(found, 116))]

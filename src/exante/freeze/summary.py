@@ -1,8 +1,9 @@
-"""What `exante freeze` and `amend` print."""
+"""What `exante freeze`, `amend` and `check` print."""
 
 from collections.abc import Iterator
 
 from exante.errors import counted
+from exante.freeze.checking import Check
 from exante.freeze.comparison import file_changes
 from exante.freeze.registration import Registration
 from exante.plan.plan import Plan
@@ -31,3 +32,12 @@ def revision_made(registration: Registration, plan: Plan) -> Iterator[str]:
         yield f"  Post hoc, since evidence had been seen: {', '.join(late)}"
     yield from (f"Warning, now on the record: {finding}" for finding in revision.findings)
     yield f"Commit specs/{folder.name}/ with the plan. Its revisions/{revision.number}.zip is ready for a registry."
+
+
+def checked(found: Check) -> Iterator[str]:
+    for name, finding in sorted(found.studies.items()):
+        yield f"{name}: {'CHANGED' if finding.faults else finding.state}"
+        yield from (f"  {line}" for text in (*finding.faults, *finding.remarks) for line in text.split("\n"))
+    yield from (f"Cannot tell: {doubt}" for doubt in found.doubts)
+    if not found.studies:
+        yield "There are no studies here."

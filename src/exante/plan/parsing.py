@@ -10,7 +10,7 @@ from typing import Any
 from gherkin.errors import CompositeParserException
 from gherkin.parser import Parser
 
-from exante.errors import ExanteError, Place, PlanError, suggest
+from exante.errors import ExanteError, Place, PlanError, not_utf8, suggest
 from exante.plan.study import NEVER_BLOCKED, STANDINGS, Clause, Step, Study
 from exante.plan.workspace import KINDS, StudyFolder
 
@@ -48,7 +48,7 @@ class Reader:
             self.lines = text.split("\n")
             feature = Parser().parse(text).get("feature")
         except UnicodeDecodeError as error:
-            self.fault(error.object.count(b"\n", 0, error.start) + 1, "This is not UTF-8 text. Save the file as UTF-8.")
+            self.problems.append(not_utf8(error, self.path))
         except CompositeParserException as error:
             self.syntax_fault(error.errors[0])
         else:

@@ -8,7 +8,7 @@ from typing import Any
 from jinja2 import StrictUndefined, TemplateSyntaxError, Undefined, UndefinedError, meta
 from jinja2.sandbox import ImmutableSandboxedEnvironment
 
-from exante.errors import DataError, EvidenceMissingError, Place, PlanError
+from exante.errors import DataError, EvidenceMissingError, Place, PlanError, not_utf8
 
 
 class _Environment(ImmutableSandboxedEnvironment):
@@ -39,8 +39,7 @@ class Prompt:
             self.names = sorted(meta.find_undeclared_variables(_JINJA.parse(self.source)))
             self._template = _JINJA.from_string(self.source)
         except UnicodeDecodeError as error:
-            line = error.object.count(b"\n", 0, error.start) + 1
-            raise PlanError("This is not UTF-8 text. Save the file as UTF-8.", Place(path, line)) from None
+            raise not_utf8(error, path) from None
         except TemplateSyntaxError as error:
             cause = f"This is no Jinja template: {str(error.message).rstrip('.')}. A column goes in as {{{{ name }}}}."
             raise PlanError(cause, Place(path, error.lineno)) from None

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from itertools import pairwise
 
-from exante.errors import Place, PlanError
+from exante.errors import not_utf8
 from exante.plan.workspace import StudyFolder
 
 _MARK = r"(?:not[ -]binding|non-?binding)"
@@ -43,8 +43,7 @@ def read_sections(folder: StudyFolder) -> list[Section]:
     try:
         return sections_of(folder.prose.read_text(encoding="utf-8-sig")) if folder.prose.is_file() else []
     except UnicodeDecodeError as error:
-        place = Place(folder.relative(folder.prose), error.object.count(b"\n", 0, error.start) + 1)
-        raise PlanError("This is not UTF-8 text. Save it as UTF-8.", place) from None
+        raise not_utf8(error, folder.relative(folder.prose)) from None
 
 
 def sections_of(prose: str) -> list[Section]:
