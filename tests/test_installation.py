@@ -22,6 +22,11 @@ def test_the_wheel_runs_a_study_in_a_folder_with_only_features_and_data(project,
 
     workspace.write("data.csv", "x\n1\n")
     workspace.plan('@gate\nScenario: G1 Size\nGiven the table "t" from "data.csv"\nThen it passes if count() == 1')
-    assert "no errors" in run(tmp_path / "env/bin/exante", "lint", cwd=workspace.root)
+    exante = tmp_path / "env/bin/exante"
+    assert "no errors" in run(exante, "lint", cwd=workspace.root)
     run(python, "-m", "pytest", "features/", cwd=workspace.root)
     assert workspace.saved_verdicts() == {"G1": "passed"}
+
+    assert "created  .github/workflows/exante.yml" in run(exante, "init", "second", cwd=workspace.root)
+    sources = (file for file in (project / "src").rglob("*") if file.is_file() and file.parent.name != "__pycache__")
+    assert [file for file in sources if not (site / file.relative_to(project / "src")).exists()] == []

@@ -38,7 +38,7 @@ def publish(folders: list[StudyFolder], form: str | None, output: Path | None, *
         yield "The job summary has the verdicts."
     else:
         write_whole(output or root / "reports" / _NAMES[form], text.encode())
-        studies = ", ".join(dossier.record.study for dossier in dossiers)
+        studies = ", ".join(d.record.study + " (REFUSED, so it has none)" * bool(d.record.refused) for d in dossiers)
         yield f"{output or f'reports/{_NAMES[form]}'} has the verdicts of {studies}."
 
 
