@@ -87,6 +87,9 @@ class Workspace:
         pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
         return start(command, cwd=self.root, env=environment, text=True, **pipes | keywords)
 
+    def thaw(self, study):
+        (self.root / "specs" / study / "freeze.json").unlink()
+
     def saved(self, study="study", name="verdicts.json"):
         return json.loads((self.root / "reports" / study / name).read_text())
 

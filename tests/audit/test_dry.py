@@ -87,7 +87,7 @@ def test_a_ledger_ends_the_dry_run(shipped):
 def test_a_fault_in_a_prompt_shows_in_the_dry_run(shipped):
     workspace = uncollected(shipped)
     shutil.rmtree(workspace.root / "specs/prompt_framing/revisions")
-    (workspace.root / "specs/prompt_framing/freeze.json").unlink()
+    workspace.thaw("prompt_framing")
     workspace.write("fixtures/prompt_framing/plain.txt", "{{ questoin }}")
     assert outcome(workspace, "prompt_framing")[:3] == ("simulated", "passed", "error")
 

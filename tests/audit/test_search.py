@@ -107,6 +107,19 @@ def test_a_clause_that_never_runs_is_named_with_its_error(searched):
     assert any("H1 could not be executed" in f and 'Did you mean "score"' in f for f in found["findings"])
 
 
+def test_a_clause_behind_an_error_is_named_with_that_error(searched):
+    exclusion = '@exclusion\nScenario: X1 Slow\nGiven the table "t"\nWhen rows where slow are excluded as "slow"\n'
+    found, _ = searched(CONTRACT + exclusion + HYPOTHESIS, None, "--examples", 5)
+    assert any("H1 could not be executed" in f and 'no column "slow"' in f for f in found["findings"])
+
+
+def test_a_contract_for_derived_columns_alone_is_no_model_of_the_file(workspace, exante):
+    own = 'And the column "high" is score > 5\nAnd the table has the contract\n| column |\n| high |\nWhen "rows"'
+    workspace.plan(LOADED.replace('When "rows"', own) + HYPOTHESIS)
+    status, said = exante("freeze", "study")
+    assert (status, "Warning" in said) == (0, False)
+
+
 def test_an_example_says_if_it_was_altered_and_shows_only_what_the_clause_reads(searched):
     found, printed = searched(LOADED + HYPOTHESIS, WORLD.replace("mean 5", "mean 0"), "--examples", 80)
     assert found["examples"][0]["verdict"] == "confirmed"

@@ -31,9 +31,13 @@ def contracts_of(plan: Plan) -> dict[str, Contract]:
     """For each table that is loaded from a file, the columns of every contract that a clause gives it."""
     columns: dict[str, dict[str, ColumnContract]] = {}
     for outline in plan.outlines.values():
+        derived = {bound.named.get("name") for bound in outline.steps if bound.step.text.startswith("the column ")}
         for table, grid in outline.contracts:
-            if table in outline.definitions and "path" in outline.definitions[table].named:
-                columns.setdefault(table, {}).update({c.name: c for c in parse_contract(grid).columns})
+            stated = {column.name: column for column in parse_contract(grid).columns}
+            is_loaded = table in outline.definitions and "path" in outline.definitions[table].named
+            # A contract for the clause's own columns alone says nothing of the file.
+            if is_loaded and stated.keys() - derived:
+                columns.setdefault(table, {}).update(stated)
     return {table: Contract(tuple(found.values())) for table, found in columns.items()}
 
 

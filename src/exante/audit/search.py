@@ -56,7 +56,8 @@ class _Searcher:
 
     def try_one(self, simulation: Simulation) -> None:
         self.tried += 1
-        for record in self.simulator.run(simulation):
+        records = {record.id: record for record in self.simulator.run(simulation)}
+        for record in records.values():
             outline = self.outlines[record.id]
             if (
                 record.kind == "stopping"
@@ -70,7 +71,8 @@ class _Searcher:
             ]
             # A contract in the Background fails every gate alike, and so says nothing for this one.
             if record.verdict in ("error", "blocked", "not run") or any(step.in_background for step in stopped_at):
-                self.obstacles[record.id][record.reason] += 1
+                blocker = records.get(record.blocked_by or "") if record.verdict == "blocked" else None
+                self.obstacles[record.id][record.reason + (f": {blocker.reason}" if blocker else "")] += 1
                 continue
             if record.verdict == "assumed":
                 self.assumed.add(record.id)
