@@ -74,6 +74,8 @@ def test_it_gives_the_known_figures(fetched, exante, shared):
 def test_an_edited_file_fails_the_first_gate(fetched):
     file = fetched.root / "fixtures" / STUDY / "external" / "frame-rev3-C1.jsonl"
     file.write_bytes(file.read_bytes().replace(b"NONE", b"Step repetition", 1))
+    assert fetched.record(study=STUDY).freeze.state == "changed"
+    fetched.thaw(STUDY)
     verdicts = fetched.verdicts(study=STUDY)
     assert (verdicts["G0"], verdicts["B1"]) == ("failed", "blocked")
 
@@ -96,5 +98,6 @@ def test_b4_runs_once_a_corpus_with_the_traces_lengths_is_there(fetched, shared,
     plan = fetched.root / "features" / STUDY / "3_hypotheses.feature"
     registered = "a182daadb8ded015efc889db8bde29e5e4dd478e0dcc5516f6727a1bbc43eaec"
     plan.write_text(plan.read_text().replace(registered, hashlib.sha256(file.read_bytes()).hexdigest()))
+    fetched.thaw(STUDY)
     found = fetched.verdicts(study=STUDY)
     assert (found["G2"], found["B4"], found["B1"]) == (*verdicts, "refuted")

@@ -76,6 +76,8 @@ def rewrite(workspace, change, *, unpin=True):
     plan = workspace.root / f"features/{STUDY}/1_evidence.feature"
     if unpin:
         plan.write_text(re.sub(r" *\| (url|sha256) .*\n", "", plan.read_text()))
+    assert workspace.record(study=STUDY).freeze.state == "changed"
+    workspace.thaw(STUDY)
     return workspace.verdicts(study=STUDY)
 
 

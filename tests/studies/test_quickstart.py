@@ -29,5 +29,5 @@ def test_other_rows_give_other_verdicts(shipped, project, correct, incorrect, ve
     workspace = shipped("quickstart")
     workspace.write(TALLIES, rows)
     assert workspace.record(study="quickstart").freeze.state == "changed"
-    (workspace.root / "specs/quickstart/freeze.json").unlink()
+    workspace.thaw("quickstart")
     assert tuple(workspace.verdicts(study="quickstart").values()) == verdicts
