@@ -63,7 +63,9 @@ class Sandbox(NamedTuple):
             if report.is_file() and not report.is_symlink():
                 with report.open("rb") as file:
                     written = file.read(_MOST_BYTES)
-        return Run(status, output.decode(errors="replace").replace(str(copy), ".").replace(str(folder), ".."), written)
+        # The output goes into the ledger, which is published.
+        text = output.decode(errors="replace").replace(str(copy), ".").replace(str(folder), "..")
+        return Run(status, text.replace(f"{sys.prefix}/", ".../").replace(f"{sys.base_prefix}/", ".../"), written)
 
     def _require(self, program: str, search: str) -> None:
         """A tool that is not there must never read as a test that fails."""

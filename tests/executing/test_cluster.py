@@ -1,9 +1,15 @@
 import socket
 from collections import Counter
+from pathlib import Path
 
 import pytest
 from collecting import Study
 from protocols import MemoryLift
+
+from exante.errors import ExanteError
+from exante.executing.executor import Job, executor_of
+from exante.plan.code import load_vocabulary
+from exante.plan.workspace import StudyFolder
 
 STEPS = """
     import os
@@ -204,3 +210,39 @@ def test_the_memory_benchmark_s_own_instruments_are_made_again_on_the_workers(
     clauses = protocol.live(cluster=cluster.address)
     assert (clauses["G6"].verdict, clauses["G6"].reason) == ("passed", "shared 2 == 2 and count() 10 == 10")
     assert clauses["G5"].verdict == "passed"
+
+
+def test_studies_that_share_a_worker_each_get_their_own_code_and_files(workspace, cluster, tmp_path):
+    def job(word):
+        workspace.root = tmp_path / word
+        workspace.write("own.py", f"WORD = {word!r}")
+        workspace.write("word.txt", word)
+        workspace.write("steps/study.py", "def late():\n    import own\n")
+        return Job(StudyFolder(workspace.root, "study"), None, recipe, lambda: ["own.py", "word.txt", "steps"])
+
+    def recipe(folder):
+        def work(unit):
+            import own
+
+            return own.WORD, Path("word.txt").read_text()
+
+        load_vocabulary(folder)
+        return work
+
+    with executor_of(job("one"), 1, cluster.address) as one, executor_of(job("two"), 1, cluster.address) as two:
+        for executor, word in [(one, "one"), (two, "two"), (one, "one")]:
+            assert set(executor.map(range(8))) == {(word, word)}
+
+
+def test_a_link_to_a_file_elsewhere_is_sent_as_that_file(workspace, cluster, tmp_path):
+    (tmp_path / "paper.md").write_text("Elsewhere")
+    workspace.write("specs/plan.md", "Here").with_name("paper.md").symlink_to(tmp_path / "paper.md")
+    job = Job(StudyFolder(workspace.root, "study"), None, lambda _: Path.read_text, lambda: ["specs"])
+    with executor_of(job, 1, cluster.address) as executor:
+        assert list(executor.map([Path("specs/paper.md"), Path("specs/plan.md")])) == ["Elsewhere", "Here"]
+
+
+@pytest.mark.parametrize("address", ["", "http://127.0.0.1:8786", "scheduler"])
+def test_what_is_no_scheduler_s_address_is_refused_without_trying_it(address):
+    with pytest.raises(ExanteError, match="as in tcp://HOST:8786"), executor_of(None, 1, address):
+        pass

@@ -1,5 +1,6 @@
 """Execute units on a Dask cluster. Dask starts a unit again elsewhere if its worker dies."""
 
+import re
 import time
 import warnings
 from collections.abc import Callable, Iterator, Sequence
@@ -23,22 +24,23 @@ _LOST = "The connection to the cluster was lost. Start its scheduler and workers
 
 @contextmanager
 def on_a_cluster(job: Job, address: str) -> Iterator[Executor]:
-    shipment, name = Shipment(job), f"exante-{uuid4().hex}"
+    absent = ExanteError(f'No Dask scheduler answers at "{address}". Give its address, as in tcp://HOST:8786.')
+    if not re.fullmatch(r"((tcp|tls)://)?[^/\s]+:\d+", address):
+        raise absent
+    shipment = Shipment(job)
     with ExitStack() as stack:
         # Dask warns of any library that differs. Each worker refuses to go on if one that matters does.
         with warnings.catch_warnings(action="ignore"):
             try:
                 client = stack.enter_context(Client(address, timeout=CONNECTING, set_as_default=False))
             except (OSError, ValueError, RuntimeError):
-                raise ExanteError(
-                    f'No Dask scheduler answers at "{address}". Give its address, as in tcp://HOST:8786.'
-                ) from None
-        cluster = _Cluster(client, name)
+                raise absent from None
+        cluster = _Cluster(client, shipment.name)
         stack.callback(cluster.close)
         with cluster.explained():
             while not cluster.count_threads():
                 time.sleep(TICK)
-            client.register_plugin(shipment, name)
+            client.register_plugin(shipment, shipment.name)
         yield cluster
 
 

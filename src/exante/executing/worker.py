@@ -7,7 +7,7 @@ what was meant for a worker that has died reaches no other.
 import pickle
 import time
 from collections.abc import Callable
-from contextlib import closing, suppress
+from contextlib import AbstractContextManager, closing, suppress
 from functools import partial
 from typing import Any, NamedTuple
 from uuid import uuid4
@@ -63,20 +63,25 @@ def receive(queue: Queue) -> Any:
     return pickle.loads(queue.get())
 
 
-def _work(shipment: str) -> Work:
+def _working(shipment: str) -> AbstractContextManager[Work]:
     found = get_worker().plugins[shipment]
     assert isinstance(found, Shipment)
-    return found.work()
+    return found.working()
 
 
 def execute(shipment: str, unit: Any) -> Any:
-    return _work(shipment)(unit)
+    with _working(shipment) as work:
+        return work(unit)
 
 
 def borrow(shipment: str, name: str) -> None:
     """`name` is that of the task, and of the queue on which the coordinator listens."""
-    work, own = _work(shipment), uuid4().hex
-    with closing(Queue(name, get_client())) as requests, closing(Queue(own, get_client())) as replies:
+    own = uuid4().hex
+    with (
+        _working(shipment) as work,
+        closing(Queue(name, get_client())) as requests,
+        closing(Queue(own, get_client())) as replies,
+    ):
 
         def ask(kind: str, content: Any = None) -> Any:
             send(requests, Message(own, kind, content))
