@@ -141,3 +141,16 @@ def test_a_study_with_no_world_stays_not_run(workspace):
 def test_nothing_is_simulated_unasked_or_in_a_live_run(study, server, options):
     study.pytest("features/", *options)
     assert (study.saved()["evidence"], study.saved_verdicts()) == ("none", {"H1": "not run"})
+
+
+@pytest.mark.parametrize("is_late", [False, True])
+def test_data_that_the_freeze_knows_of_is_never_simulated_where_it_is_absent(study, exante, no_search, is_late):
+    if is_late:
+        assert exante("freeze", "study")[0] == 0
+        assert outcome(study) == ("simulated", "confirmed")
+    data = study.write("fixtures/study/t.csv", DATA)
+    if not is_late:
+        assert exante("freeze", "study")[0] == 0
+    assert outcome(study) == ("recorded", "refuted")
+    data.unlink()
+    assert outcome(study) == ("none", "not run")

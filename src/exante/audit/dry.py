@@ -5,9 +5,9 @@ from dataclasses import replace
 from exante.audit.worlds import WorldPlan, load_worlds
 from exante.errors import ExanteError
 from exante.freeze.contents import could_be_path, files_at, is_prompt
+from exante.freeze.sightings import expected_data
 from exante.loading import Loaded
 from exante.plan.lineage import computed_from, loaded_paths, named_files
-from exante.plan.plan import Plan
 from exante.run.study import StudyRun
 
 
@@ -19,7 +19,7 @@ def dry_run(real: StudyRun) -> StudyRun:
     worlds, problems = load_worlds(study.plan)
     try:
         # Faults in the worlds, which are outside the freeze, never keep real data from its verdicts.
-        if not (worlds or problems) or _has_outcomes(study.plan, None if problems else worlds[0]):
+        if not (worlds or problems) or _has_outcomes(study, None if problems else worlds[0]):
             return real
         if not problems:
             simulation = worlds[0].simulate(seed=0)
@@ -42,11 +42,13 @@ def _has_calls(real: StudyRun) -> bool:
     return bool(real.collector.account.runs or (chain.marks and not chain.entries))
 
 
-def _has_outcomes(plan: Plan, world: WorldPlan | None) -> bool:
-    """Whether a file is there that is no input, and that the world stands in for or a hypothesis rests on alone.
+def _has_outcomes(study: Loaded, world: WorldPlan | None) -> bool:
+    """Whether a file exists that is no input, and that the world stands in for or a hypothesis rests on alone.
 
     An input is what models are asked about or, while other data is to come, what `exante fetch` gets.
+    A file that the freeze knows of exists, though a clone may lack it.
     """
+    plan, known = study.plan, study.registration
     root, outlines = plan.folder.root, list(plan.outlines.values())
     collections = [outline for outline in outlines if outline.stages]
     inputs = {
@@ -70,4 +72,8 @@ def _has_outcomes(plan: Plan, world: WorldPlan | None) -> bool:
     own = (text for outline in outlines for text in named_files(outline))
     paths = (paths | {text for text in own if could_be_path(root, text) and not is_prompt(root, text)}) - inputs
     unpinned = {path for path in paths if not (path in plan.files and plan.files[path].sha256)}
-    return any(files_at(root, path) for path in (unpinned if unpinned or collections else paths))
+    return any(
+        files_at(root, path)
+        or (known and path in known.revision.data and expected_data(known.freeze, known.sightings, path))
+        for path in (unpinned if unpinned or collections else paths)
+    )
