@@ -127,3 +127,32 @@ def test_bad_input_writes_nothing(workspace, exante, arguments, said):
     status, output = exante("init", *arguments)
     assert (status, list(files_in(workspace.root))) == (1, ["ragged.csv"])
     assert said in output
+
+
+def test_the_people_of_a_long_table_are_not_listed_in_the_plan(workspace, exante):
+    workspace.write("d.csv", "email,arm\n" + "".join(f"{who}@example.org,{arm}\n" for who in "xyz" for arm in "ab"))
+    said = exante("init", "study", "--data", "d.csv")[1]
+    assert [(row[4], row[6]) for row in contract_of(workspace)] == [("", "yes"), ("a, b", "yes")]
+    assert 'It lists the labels of "arm"' in said
+
+
+@pytest.mark.parametrize(
+    ("values", "said"),
+    [
+        (["1", "2", "3", "inf"], 'left as a label, for it has "inf"'),
+        (["1 886.46", "2", "3"], "left as a label"),
+        (["a", "a", "NA", "NA"], 'keeps "NA" as a label'),
+        (["a", "a", "a", "b", "b", "b."], 'has "b." on one row only'),
+    ],
+)
+def test_a_doubtful_guess_is_pointed_out(workspace, exante, values, said):
+    workspace.write("d.csv", "id,x\n" + "".join(f"{n},{value}\n" for n, value in enumerate(values)))
+    assert said in exante("init", "study", "--data", "d.csv")[1]
+
+
+def test_the_rows_of_labels_in_a_qualtrics_file_are_no_people(workspace, exante):
+    labels = 'Who,"How old are you?"\n"{""ImportId"":""_recordId""}","{""ImportId"":""QID1""}"\n'
+    workspace.write("d.csv", f"id,age\n{labels}R_1,30\nR_2,41\n")
+    assert "skipped the 2 rows that Qualtrics writes" in exante("init", "study", "--data", "d.csv")[1]
+    assert contract_of(workspace)[1][:2] == ["age", "whole number"]
+    assert workspace.record().tables == {"data": 2}

@@ -38,7 +38,17 @@ def draft_contract(file: Path) -> Draft:
         )
         draft.remarks += _doubts(values) if kind == "label" else []
     key = _key(table, draft.columns)
-    draft.columns = [replace(column, is_key=column.name in key) for column in draft.columns]
+    # The first column of a key is most often who the rows are about.
+    draft.columns = [
+        replace(column, is_key=column.name in key, values=() if [column.name] == key[:1] else column.values)
+        for column in draft.columns
+    ]
+    if key:
+        draft.remarks.append(f"It takes {quoted(key)} as the key, since no two rows share that.")
+    if listed := [column.name for column in draft.columns if column.values]:
+        draft.remarks.append(
+            f"It lists the labels of {quoted(listed)}. Reports show them, so delete any that name people."
+        )
     return draft
 
 
@@ -90,14 +100,21 @@ def _doubts(values: Values) -> list[str]:
     if values.series.dtype.is_nested():
         return []
     labels = values.labels().drop_nulls()
-    for pattern, read in ((r"^[+-]?\d[\d.,]*$", Values.numbers), (r"^\d+[-/.]\d+[-/.]\d+", functions.date)):
+    for pattern, read in ((r"^[+-]?\d[\d.,\s]*$", Values.numbers), (r"^\d+[-/.]\d+[-/.]\d+", functions.date)):
         if labels.str.contains(pattern).sum() * 2 > len(labels):
             try:
-                read(values)
+                if odd := values.labels().filter(read(values).is_null()).drop_nulls().unique().sort().to_list():
+                    return [f'"{values.name}" is left as a label, for it has {quoted(odd, 3)}.']
             except DataError as error:
                 return [f'"{values.name}" is left as a label. {error.cause}']
     if labels.n_unique() <= _MOST_VALUES and labels.str.to_lowercase().n_unique() < labels.n_unique():
         return [f'"{values.name}" has labels that differ only in letter case, and each counts as its own.']
+    if marks := sorted(set(labels.filter(labels.str.to_lowercase().is_in(_NO_VALUE)))):
+        return [
+            f'"{values.name}" keeps {quoted(marks)} as a label. If that means no value, add: | missing | {marks[0]} |'
+        ]
+    if labels.n_unique() <= _MOST_VALUES and 0 < len(rare := labels.filter(labels.is_unique())) <= len(labels) / 5:
+        return [f'"{values.name}" has {quoted(rare, 3)} on one row only, so its labels are not listed. Is that a slip?']
     return []
 
 

@@ -10,7 +10,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from exante.errors import ExanteError
 from exante.plan.contract import HEADINGS
 from exante.plan.paths import is_pattern
-from exante.plan.workspace import StudyFolder
+from exante.plan.workspace import StudyFolder, find_root
 from exante.starting.drafting import Draft, draft_contract
 
 _WORKSPACE = {
@@ -43,6 +43,8 @@ def start(root: Path, name: str, data: Path | None) -> Iterator[str]:
             raise ExanteError(f"{folder.relative(obstacle)} is a file, where a folder is needed. Rename it.")
     for target, content in wanted.items():
         yield _create(root, target, content)
+    if outer := find_root(root.parent):
+        yield f"Note: This is a workspace of its own, inside that of {outer.name}/. To add to that one, run init there."
     yield from (f"Note: {remark}" for remark in (draft.remarks if draft else ()))
     if draft:
         yield f"\nCheck the drafted contract in features/{name}.feature, and write the hypotheses under it."

@@ -150,10 +150,13 @@ def _read_workbook(content: bytes, path: str, layout: Layout) -> _Cells:
 def _finish(name: str, path: str, cells: _Cells, layout: Layout) -> Reading:
     frame, decimal = tidy(cells.frame, path), layout.decimal or cells.decimal
     rows = frame.filter(~pl.all_horizontal(pl.lit(True), pl.exclude(LINE).is_null()))
-    if rows.is_empty():
+    labels = strays.count_label_rows(rows) if cells.is_grid else 0
+    if (rows := rows.slice(labels)).is_empty():
         raise DataError(f"{path} has no rows. Add them, or delete the file until there are some.")
     notes = [f"{path}: skipped {counted(cells.titles, 'row')} above the header."] if cells.titles else []
-    if blank := cells.blank + frame.height - rows.height:
+    if labels:
+        notes.append(f"{path}: skipped the {counted(labels, 'row')} that Qualtrics writes under the header.")
+    if blank := cells.blank + frame.height - rows.height - labels:
         notes.append(f"{path}: skipped {counted(blank, 'empty row')}.")
     warnings = cells.warnings + (strays.doubt_last_rows(rows, path) if cells.is_grid else [])
     if layout.missing:
