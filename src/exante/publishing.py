@@ -5,8 +5,9 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from exante.errors import ExanteError
-from exante.loading import load_study
-from exante.plan.workspace import StudyFolder
+from exante.freeze.contents import files_at
+from exante.loading import load_plan, load_study
+from exante.plan.workspace import StudyFolder, studies_in
 from exante.report import exports
 from exante.report.dossier import Dossier, read_record
 from exante.run.record import Record
@@ -24,6 +25,8 @@ def publish(folders: list[StudyFolder], form: str | None, output: Path | None, *
     dossiers = [Dossier.of(_current(folder), folder) for folder in folders if folder.name not in absent]
     dossiers.sort(key=lambda dossier: dossier.record.evidence in ("simulated", "none"))
     form = form or _form_of(output)
+    if output:
+        _refuse_a_study_s_file(output, root)
     if form == "html":
         from exante.report.bundle import bundle
 
@@ -51,6 +54,13 @@ def _form_of(output: Path | None) -> str:
     return forms[output.suffix.lower()] if output else "html"
 
 
+def _refuse_a_study_s_file(output: Path, root: Path) -> None:
+    paths = (path for folder in studies_in(root) for path in load_plan(folder).files)
+    taken = ["specs", "features", "fixtures", *(file for path in paths for file in (path, *files_at(root, path)))]
+    if any(output.resolve().is_relative_to((root / path).resolve()) for path in taken):
+        raise ExanteError(f"{output} is among a study's plan or data. Give --output another place, such as reports/.")
+
+
 def _current(folder: StudyFolder) -> Record:
     """The stored record. One from before an edit would show a freeze as intact, and verdicts that no longer stand."""
     name, stored = folder.relative(folder.record()), read_record(folder.record())
@@ -74,7 +84,9 @@ def _change_since(stored: Record, now: Record) -> str | None:
         and now.collection.hash != (stored.collection and stored.collection.hash)
     ):
         return now.collection.ledger
-    differing = (
-        path for path, digest in now.data_digests.items() if digest not in (None, stored.data_digests.get(path))
-    )
-    return None if stored.refused else next(differing, None)
+    before, after = stored.data_digests, now.data_digests
+    differing = [path for path, digest in after.items() if digest not in (None, before.get(path))]
+    # A pattern that has lost all its files is listed in their place. One that has lost some is not.
+    if all(path in before for path in after):
+        differing += [path for path in before if path not in after]
+    return differing[0] if differing and not stored.refused else None

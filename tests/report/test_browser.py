@@ -92,7 +92,7 @@ def test_a_reviewer_sees_an_amended_study_whole(trial, amend, render, monkeypatc
     assert "pytest features/ --exante-revision 2" in text
     assert "0.4" in plotted
     # Newcombe's interval for 15/20 - 5/20, from the two Wilson intervals (0.53130, 0.88814) and (0.11186, 0.46870).
-    assert "0.5 [0.1907, 0.6954]" in plotted
+    assert "0.5, 95% [0.1907, 0.6954]" in plotted
 
     text, _ = report.open("REFUTED H2")
     assert "That is a result, and no fault." in text

@@ -120,3 +120,38 @@ def test_without_allure_it_says_how_to_get_it(trial, exante, monkeypatch, tmp_pa
     assert status == 1
     assert "npm install --global allure@3" in said
     assert "verdicts.md stands alone" in said
+
+
+def test_a_filter_does_not_make_people_s_rows_listed(workspace, store, export):
+    workspace.write("t.csv", "who,arm,x\n" + "".join(f"who{n},{'ab'[n % 2]},{n}\n" for n in range(30)))
+    steps = 'Given the table "t" from "t.csv"\nAnd for each "who"\nAnd only rows where arm == "a"'
+    workspace.plan(f'@description\nScenario: D1 Each\n{steps}\nWhen "v" is computed as mean(x)', "trial")
+    store()
+    assert "who2" not in export("out.csv")
+
+
+def test_a_record_from_before_a_pattern_lost_a_file_is_not_published(workspace, store, exante):
+    files = [workspace.write(f"data/{name}.csv", "x\n1\n") for name in "ab"]
+    workspace.plan('@gate\nScenario: G1 Two\nGiven the table "t" from "data/*.csv"\nThen it passes if count() == 2')
+    store("study")
+    files[1].unlink()
+    status, said = exante("report", "--format", "csv")
+    assert (status, "before data/b.csv changed" in said) == (1, True)
+    files[0].unlink()
+    assert exante("report", "--format", "csv")[0] == 0, "private data may be wholly absent"
+
+
+@pytest.mark.parametrize("path", ["labels.csv", "specs/hostile/plan.md"])
+def test_a_report_never_replaces_a_study_s_file(hostile, workspace, exante, path):
+    hostile("Text")
+    before = (workspace.root / path).read_bytes()
+    assert exante("report", "--output", path)[0] == 1
+    assert (workspace.root / path).read_bytes() == before
+
+
+def test_a_quoted_path_loses_folders_with_several_spaces(workspace, store, export):
+    step = "@exante.given('a key')\ndef key(clause):\n    open('/home/A Long User Name/One - Two Three/key.txt')\n"
+    workspace.write("steps/trial.py", f"import exante\n{step}")
+    workspace.plan('@description\nScenario: D1 Key\nGiven a key\nWhen "one" is computed as 1', "trial")
+    store()
+    assert "'.../key.txt'" in export("out.csv")

@@ -11,7 +11,7 @@ from exante.report.dossier import Dossier
 from exante.report.marks import headline
 
 _GROUPS_SHOWN = 12
-_FIGURES = ("estimate", "low", "high", "p", "n")
+_FIGURES = ("estimate", "low", "high", "p", "adjusted_p", "n")
 _COLUMNS = (
     *("study", "freeze", "frozen_on", "revision", "evidence", "status"),
     *("clause", "title", "kind", "standing", "verdict", "result", *_FIGURES, "results", "reason", "earlier"),

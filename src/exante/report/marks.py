@@ -18,6 +18,8 @@ class Mark(NamedTuple):
     high: float | None
     thresholds: list[float]
     clause: ClauseRecord
+    level: float | None = None
+    """The interval's confidence."""
 
 
 class Panel(NamedTuple):
@@ -26,7 +28,7 @@ class Panel(NamedTuple):
     scale: str
     marks: list[Mark]
     is_read: bool = True
-    """Whether a rule reads it."""
+    """Whether it is what the rules test."""
     is_own: bool = True
 
     @property
@@ -36,6 +38,13 @@ class Panel(NamedTuple):
 
 def _thresholds(clause: ClauseRecord) -> list[Threshold]:
     return [threshold for rule in clause.rules for threshold in rule.thresholds]
+
+
+def _tested(clause: ClauseRecord) -> set[str]:
+    """What the rules that confirm or refute it compare, or else any rule. A count of rows tests no estimate."""
+    claims = [t for rule in clause.rules if rule.verdict in ("confirmed", "refuted") for t in rule.thresholds]
+    first, second = ({t.subject for t in found if t.field != "n"} for found in (claims, _thresholds(clause)))
+    return first or second
 
 
 def results_in(record: Record, clause: ClauseRecord) -> dict[str, tuple[list[dict[str, Any]], Derivation]]:
@@ -51,7 +60,7 @@ def results_in(record: Record, clause: ClauseRecord) -> dict[str, tuple[list[dic
 
 def headline(clause: ClauseRecord) -> tuple[str, dict[str, Any]] | None:
     """The one figure of a clause: its only result, or the only one that its rules compare or that has an interval."""
-    read = {threshold.subject for threshold in _thresholds(clause)}
+    read = _tested(clause)
     names = [name for name in clause.results if name in read or not clause.rules]
     names = [
         name for name in names if len(names) == 1 or any(row.get("low") is not None for row in clause.results[name])
@@ -62,7 +71,7 @@ def headline(clause: ClauseRecord) -> tuple[str, dict[str, Any]] | None:
 
 def panels_of(record: Record, clause: ClauseRecord) -> Iterator[Panel]:
     """One for each result that has an interval or a threshold, and for each other figure that has a threshold."""
-    results, thresholds = results_in(record, clause), _thresholds(clause)
+    results, thresholds, tested = results_in(record, clause), _thresholds(clause), _tested(clause)
     drawn = [threshold for threshold in thresholds if threshold.field in _ON_ITS_SCALE]
     for name, (rows, derivation) in results.items():
         if derivation.is_of_individuals or len(rows) > _MOST_GROUPS or not any(map(_is_numeric, rows)):
@@ -75,18 +84,17 @@ def panels_of(record: Record, clause: ClauseRecord) -> Iterator[Panel]:
                 row.get("high"),
                 thresholds=sorted({t.at for t in drawn if t.subject == name and _picks(t, row)}),
                 clause=clause,
+                level=derivation.options.get("confidence"),
             )
             for row in rows
         ]
-        is_read = any(threshold.subject == name for threshold in thresholds)
-        panel = Panel(_scale(derivation), marks, is_read, name in clause.results)
-        if panel.has_intervals or panel.is_read:
+        panel = Panel(_scale(derivation), marks, name in tested, name in clause.results)
+        if panel.has_intervals or any(threshold.subject == name for threshold in thresholds):
             yield panel
     values = {t.subject: t.value for t in drawn if t.subject not in results and t.value is not None}
     for subject, value in values.items():
-        yield Panel(
-            "", [Mark(subject, value, None, None, sorted({t.at for t in drawn if t.subject == subject}), clause)]
-        )
+        lines = sorted({threshold.at for threshold in drawn if threshold.subject == subject})
+        yield Panel("", [Mark(subject, value, None, None, lines, clause)], subject in tested)
 
 
 def _is_numeric(row: dict[str, Any]) -> bool:
@@ -112,8 +120,8 @@ def forest(record: Record) -> list[Panel]:
     shared: dict[object, Panel] = {}
     for clause in hypotheses or record.clauses:
         panels = [panel for panel in panels_of(record, clause) if len(panel.marks) <= _MOST_GROUPS_IN_A_FOREST]
-        with_intervals = [panel for panel in panels if panel.has_intervals]
-        chosen = [panel for panel in with_intervals if panel.is_read] or (panels if hypotheses else with_intervals)
+        tested = [panel for panel in panels if panel.is_read] or panels
+        chosen = tested if hypotheses else [panel for panel in panels if panel.has_intervals]
         for panel in chosen:
             marks = [mark._replace(label=f"{clause.id} {mark.label}") for mark in panel.marks]
             shared.setdefault(panel.scale or object(), Panel(panel.scale, [])).marks.extend(marks)

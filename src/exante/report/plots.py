@@ -70,7 +70,8 @@ def _draw(axes: Axes, panel: Panel, with_verdicts: bool) -> None:
 
 def _figures(mark: Mark) -> str:
     has_interval = mark.low is not None or mark.high is not None
-    return figure(mark.estimate) + (f" [{figure(mark.low)}, {figure(mark.high)}]" if has_interval else "")
+    level = f", {mark.level * 100:g}%" if mark.level else ""
+    return figure(mark.estimate) + (f"{level} [{figure(mark.low)}, {figure(mark.high)}]" if has_interval else "")
 
 
 def _short(text: str, most: int) -> str:

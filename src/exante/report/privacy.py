@@ -9,6 +9,7 @@ _ADDRESS = re.compile(r"(?<=://)[^\s/\"')]+")
 _FOLDERS = re.compile(
     r"""(?<![^\s"'(\[=,]) (?: (?:file://)?/|[A-Za-z]:[\\/]+|\\\\) (?:[^\s"'\\/]+(?:\ [^\s"'\\/]+)?[\\/]+)+""", re.X
 )
+_QUOTED_FOLDERS = re.compile(r"""(?<![^\s(\[=,])(["'])(?:/|[A-Za-z]:[\\/]|\\\\)(?:(?!\1).)*[\\/]""")
 
 
 def without_machine(record: Record) -> Record:
@@ -25,7 +26,7 @@ def without_machine(record: Record) -> Record:
 
 def _plain(message: str) -> str:
     """An absolute path keeps its last part, and an address its scheme and path."""
-    message = _ADDRESS.sub("[host]", _FOLDERS.sub(".../", message))
+    message = _ADDRESS.sub("[host]", _FOLDERS.sub(".../", _QUOTED_FOLDERS.sub(r"\1.../", message)))
     # A short name, such as "test", may as well be a word.
     host = socket.gethostname()
     return (

@@ -241,7 +241,8 @@ class RunningClause:
         self.record.results[name] = result.rows()
         self.record.derivations[name] = derivation
         if (groups := result.groups.height) > _FEW and self.current:
-            derivation.is_of_individuals |= self.record.kind == "exclusion" or groups == self.table.size
+            are_rows = self.table.size <= groups <= self.table.whole.size
+            derivation.is_of_individuals |= self.record.kind == "exclusion" or are_rows
         if self.resampling:
             self.resampling.warn_about(name, result)
 

@@ -39,11 +39,30 @@ def _comparisons(node: ast.expr, evaluation: Evaluation) -> Iterator[Comparison]
 def _thresholds(evaluation: Evaluation) -> Iterator[Threshold]:
     tree = evaluation.expression.tree
     aggregated = {inner for leaf in leaves(tree) for inner in ast.walk(leaf) if inner is not leaf}
-    for node in (node for node in ast.walk(tree) if isinstance(node, ast.Compare)):
+    partial = {node for leaf in leaves(tree) for node in _for_some_groups(leaf)}
+    for node in (node for node in ast.walk(tree) if isinstance(node, ast.Compare) and node not in partial):
         for left, right in pairwise([node.left, *node.comparators]):
-            subject, bound = (left, right) if any(leaves(left)) else (right, left)
-            if any(leaves(subject)) and (at := _number(bound, evaluation)) is not None:
-                yield from _set_on(subject, at, evaluation, is_aggregated=node in aggregated)
+            pair = (left, right) if any(leaves(left)) else (right, left)
+            for subject, bound in (pair, pair[::-1]) if _has_interval(pair[1], evaluation) else (pair,):
+                if any(leaves(subject)) and (at := _number(bound, evaluation)) is not None:
+                    yield from _set_on(subject, at, evaluation, is_aggregated=node in aggregated)
+
+
+def _for_some_groups(leaf: ast.expr) -> Iterator[ast.AST]:
+    """The parts of an aggregate that `where=` or a label keeps from applying to every group."""
+    if not isinstance(leaf, ast.Call):
+        return
+    compared = (part for node in ast.walk(leaf) if isinstance(node, ast.Compare) for part in ast.walk(node))
+    if any(isinstance(part, ast.Constant) and isinstance(part.value, str) for part in compared):
+        yield from ast.walk(leaf)
+    elif any(keyword.arg == "where" for keyword in leaf.keywords):
+        yield from (node for argument in leaf.args for node in ast.walk(argument))
+
+
+def _has_interval(node: ast.expr, evaluation: Evaluation) -> bool:
+    reference = reference_of(node)
+    named = evaluation.scope.lookup(reference) if reference else None
+    return named is not None and "low" in named[0].fields
 
 
 def _set_on(subject: ast.expr, at: float, evaluation: Evaluation, *, is_aggregated: bool) -> Iterator[Threshold]:

@@ -38,6 +38,7 @@ def exclude(clause: RunningClause, condition: Expression, reason: str, unit: lis
             table=table.name,
             reason=reason,
             rule=condition.text,
+            candidates=table.size if table.size < everything.size else None,
             unit=unit,
             units=units,
             arms=arms,

@@ -113,6 +113,8 @@ class Exclusion(Stored):
     excluded: int
     remaining: int
     """Rows left in the whole table."""
+    candidates: int | None = None
+    """The rows that the rule was tried on, if the clause's filters narrowed them."""
     unit: list[str] = []
     """The columns that name a unit, if whole ones were excluded."""
     units: int | None = None
