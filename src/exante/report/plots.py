@@ -15,7 +15,7 @@ from exante.report import wording
 from exante.report.marks import Mark, Panel
 
 # In inches.
-_WIDTH, _LABELS, _FIGURES, _ROW, _ABOVE, _BELOW = 9.6, 2.9, 3.1, 0.36, 0.22, 0.3
+_WIDTH, _LABELS, _FIGURES, _ROW, _ABOVE, _BELOW = 9.6, 2.9, 3.45, 0.36, 0.22, 0.3
 _STYLE: Any = {"text.parse_math": False, "svg.fonttype": "none", "svg.hashsalt": "exante", "font.size": 9}
 _GREY = "#59636e"
 
@@ -65,7 +65,7 @@ def _draw(axes: Axes, panel: Panel, with_verdicts: bool) -> None:
         axes.text(1.04, row, _figures(mark), va="center", transform=beside)
         if with_verdicts:
             verdict = "\n".join(filter(None, [mark.clause.verdict, *wording.standing(mark.clause)[:1]]))
-            axes.text(1.84, row, verdict, color=ink, ha="right", va="center", fontsize=8, transform=beside)
+            axes.text(2.04, row, verdict, color=ink, ha="right", va="center", fontsize=8, transform=beside)
 
 
 def _figures(mark: Mark) -> str:
