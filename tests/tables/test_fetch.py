@@ -47,13 +47,14 @@ def fetched(workspace):
 
 
 @pytest.mark.parametrize("route", ["good", "moved"])
-def test_a_study_is_not_run_until_its_file_is_fetched(workspace, exante, pin, route):
+def test_a_study_is_not_run_until_its_file_is_fetched(workspace, exante, pin, route, monkeypatch):
+    monkeypatch.setattr("sys.stderr.isatty", lambda: True)
     pin(route)
     gate = workspace.run()["G1"]
     assert (gate.verdict, gate.reason) == ("not run", "fixtures/data.csv is not there. Get it with: exante fetch")
     status, output = exante("fetch")
     assert (status, fetched(workspace)) == (0, ["data.csv"])
-    assert "100%" in output
+    assert "B/s" in output, "a terminal shows the progress"
     assert workspace.verdicts() == {"G1": "passed"}
     assert exante("fetch") == (0, "present: fixtures/data.csv\n")
 

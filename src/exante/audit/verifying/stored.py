@@ -68,12 +68,13 @@ def _leave_out_the_incomparable(stored: Record, found: Verification, old: dict[s
         skipped += [
             "complete",
             "not_executed",
+            "tables",
             *(f"clause {name}" for name in {*stored.not_executed} - {*old["clauses"]}),
         ]
     had_run = {clause.id for clause in stored.clauses if clause.verdict != "not run"}
     if lacking := [clause for clause in now if clause.verdict == "not run" and clause.id in had_run]:
         found.doubts.append(f"{', '.join(c.id for c in lacking)} cannot be computed here. {lacking[0].reason}")
-        skipped += ["evidence", "data_digests", "freeze", "collection"]
+        skipped += ["evidence", "data_digests", "freeze", "collection", "tables"]
         skipped += [f"clause {c.id}" for c in now if c.verdict == "not run" or c.kind in ("decision", "scope")]
     for key in skipped:
         old[key] = new[key] = None
