@@ -59,6 +59,15 @@ def commands(folder: Path, *calls: list[str], repeats: int = 7) -> list[tuple[fl
     return [(median(t for t, _ in runs), max(size for _, size in runs)) for runs in zip(*turns, strict=True)]
 
 
+def added(folder: Path, call: list[str], bare: list[str], repeats: int = 41) -> float:
+    """The median seconds by which a command outlasts another run just before or after it. Load drifts by more."""
+
+    def taken(command: list[str]) -> float:
+        return seconds(lambda: peak(folder, command), 1)
+
+    return median(taken(call) - taken(bare) if turn % 2 else -taken(bare) + taken(call) for turn in range(repeats))
+
+
 @contextmanager
 def workspace(clauses: str) -> Iterator[Path]:
     with TemporaryDirectory() as folder:

@@ -4,7 +4,7 @@ import sys
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from benchmarks.measuring import EXANTE, PROJECT, PYTEST, commands, quickstart, show
+from benchmarks.measuring import EXANTE, PROJECT, PYTEST, added, commands, quickstart, show
 
 BARE = "import polars, scipy.stats\n\n\ndef test_it():\n    assert polars and scipy.stats\n"
 WITHOUT = ["-p", "no:exante"]
@@ -19,10 +19,9 @@ def main(repeats: int = 15) -> None:
         (Path(folder) / "test_it.py").write_text("def test_it():\n    assert 1 + 1 == 2\n")
         # These come with exante, and so count against it.
         alone = [*PYTEST[:-1], *WITHOUT, "-p", "no:pytest-bdd", "-p", "no:allure_pytest", "-p", "no:hypothesispytest"]
-        runs = commands(Path(folder), PYTEST[:-1], [*PYTEST[:-1], *WITHOUT], alone, repeats=2 * repeats)
-    loaded, without, none = (seconds for seconds, _ in runs)
-    show("the plugin: added to a pytest run with no studies", 1000 * (loaded - without), "ms", most=50)
-    show("  with the plugins of pytest-bdd, Allure and Hypothesis", 1000 * (loaded - none), "ms")
+        own, brought = (added(Path(folder), PYTEST[:-1], bare) for bare in ([*PYTEST[:-1], *WITHOUT], alone))
+    show("the plugin: added to a pytest run with no studies", 1000 * own, "ms", most=50)
+    show("  with the plugins of pytest-bdd, Allure and Hypothesis", 1000 * brought, "ms")
     quick = [[*EXANTE, "check"], [*EXANTE, "--help"]]
     (peer, _), *runs = commands(PROJECT, [sys.executable, "-c", "import pytest"], *quick, repeats=repeats)
     for command, (seconds, _) in zip(quick, runs, strict=True):
