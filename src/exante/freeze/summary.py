@@ -1,15 +1,18 @@
 """What `exante freeze`, `amend` and `check` print."""
 
 from collections.abc import Iterator
+from typing import TYPE_CHECKING
 
 from exante.errors import counted
 from exante.freeze.checking import Check
 from exante.freeze.comparison import file_changes
-from exante.freeze.registration import Registration
-from exante.plan.plan import Plan
+
+if TYPE_CHECKING:  # `exante check` starts without them.
+    from exante.freeze.registration import Registration
+    from exante.plan.plan import Plan
 
 
-def revision_made(registration: Registration, plan: Plan) -> Iterator[str]:
+def revision_made(registration: "Registration", plan: "Plan") -> Iterator[str]:
     folder, revision = registration.folder, registration.revision
     yield f"{folder.name}: revision {revision.number} is frozen, as {revision.id[:12]}."
     yield f"  {counted(len(revision.clauses), 'clause')} and {counted(len(revision.files), 'file')}"
