@@ -6,7 +6,7 @@ from pathlib import Path
 
 from exante.errors import ExanteError
 from exante.freeze.contents import files_at
-from exante.loading import load_plan, load_study
+from exante.loading import load_study
 from exante.plan.workspace import StudyFolder, studies_in
 from exante.report import exports
 from exante.report.dossier import Dossier, read_record
@@ -55,7 +55,10 @@ def _form_of(output: Path | None) -> str:
 
 
 def _refuse_a_study_s_file(output: Path, root: Path) -> None:
-    paths = (path for folder in studies_in(root) for path in load_plan(folder).files)
+    paths: set[str] = set()
+    for study in map(load_study, studies_in(root)):
+        # A study that differs from its freeze is not loaded, so only the freeze tells of its data.
+        paths.update(study.plan.files, study.registration.revision.data if study.registration else ())
     taken = ["specs", "features", "fixtures", *(file for path in paths for file in (path, *files_at(root, path)))]
     if any(output.resolve().is_relative_to((root / path).resolve()) for path in taken):
         raise ExanteError(f"{output} is among a study's plan or data. Give --output another place, such as reports/.")

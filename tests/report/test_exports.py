@@ -155,3 +155,13 @@ def test_a_quoted_path_loses_folders_with_several_spaces(workspace, store, expor
     workspace.plan('@description\nScenario: D1 Key\nGiven a key\nWhen "one" is computed as 1', "trial")
     store()
     assert "'.../key.txt'" in export("out.csv")
+
+
+def test_a_changed_study_s_data_is_guarded_without_executing_its_code(hostile, workspace, exante, store, no_search):
+    hostile("Text")
+    assert exante("freeze", "hostile")[0] == 0
+    workspace.write("steps/hostile.py", "open('executed', 'w').close()")
+    store("hostile")
+    status, said = exante("report", "--output", "labels.csv")
+    assert (status, "among a study's plan or data" in said) == (1, True)
+    assert not (workspace.root / "executed").exists()
