@@ -46,16 +46,17 @@ def peak(folder: Path, call: list[str], status: int = 0, stderr: int | None = No
     return int(run.stdout) / (1e6 if sys.platform == "darwin" else 1e6 / 1024)
 
 
+def timed(folder: Path, call: list[str], stderr: int | None = None) -> tuple[float, float]:
+    """The seconds and the peak megabytes of a command that must succeed."""
+    start = time.perf_counter()
+    megabytes = peak(folder, call, stderr=stderr)
+    return time.perf_counter() - start, megabytes
+
+
 def commands(folder: Path, *calls: list[str], repeats: int = 7) -> list[tuple[float, float]]:
     """The median seconds and the peak megabytes of commands that must succeed. They take turns, to share any load."""
-
-    def run(call: list[str]) -> tuple[float, float]:
-        start = time.perf_counter()
-        megabytes = peak(folder, call)
-        return time.perf_counter() - start, megabytes
-
     # A first turn writes the bytecode, and is not counted.
-    turns = [[run(call) for call in calls] for _ in range(repeats + 1)][1:]
+    turns = [[timed(folder, call) for call in calls] for _ in range(repeats + 1)][1:]
     return [(median(t for t, _ in runs), max(size for _, size in runs)) for runs in zip(*turns, strict=True)]
 
 
@@ -63,7 +64,7 @@ def added(folder: Path, call: list[str], bare: list[str], repeats: int = 41) -> 
     """The median seconds by which a command outlasts another run just before or after it. Load drifts by more."""
 
     def taken(command: list[str]) -> float:
-        return seconds(lambda: peak(folder, command), 1)
+        return timed(folder, command)[0]
 
     return median(taken(call) - taken(bare) if turn % 2 else -taken(bare) + taken(call) for turn in range(repeats))
 

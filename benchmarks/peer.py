@@ -4,14 +4,13 @@ import json
 import os
 import shutil
 import subprocess
-import time
 import venv
 from collections import defaultdict
 from pathlib import Path
 from statistics import median
 
 from benchmarks.collection import study
-from benchmarks.measuring import PROJECT, PYTEST, peak, show
+from benchmarks.measuring import PROJECT, PYTEST, show, timed
 from benchmarks.server import serving
 
 FEW, MANY, REPEATS = 100, 2100, 3
@@ -42,12 +41,10 @@ def _collect(command: list[str], calls: int) -> tuple[float, float]:
     with study(calls) as folder:
         shutil.copy(PROJECT / "benchmarks" / "inspect_task.py", folder.root)
         os.environ["XDG_DATA_HOME"] = str(folder.root / "share")
-        start = time.perf_counter()
-        megabytes = peak(folder.root, command, stderr=subprocess.DEVNULL)
-        taken = time.perf_counter() - start
+        measured = timed(folder.root, command, subprocess.DEVNULL)
         if _answered(folder.root) != calls:
             raise SystemExit(f"{' '.join(command)} did not record {calls} answers.")
-    return taken, megabytes
+    return measured
 
 
 def main() -> None:

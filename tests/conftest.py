@@ -78,10 +78,14 @@ class Workspace:
         assert clause.verdict == "error", clause
         return clause.reason
 
+    def environment(self):
+        """For a new process, which is no part of this pytest run."""
+        return {k: v for k, v in os.environ.items() if not k.startswith("PYTEST_")} | {"COLUMNS": "80"}
+
     def pytest(self, *arguments, start=None, **keywords):
         """In a new process: a forked one, or a whole interpreter if `start` is subprocess.run or Popen."""
         command = [sys.executable, "-m", "pytest", "-p", "no:cacheprovider", *(arguments or ["features/"])]
-        environment = {k: v for k, v in os.environ.items() if not k.startswith("PYTEST_")} | {"COLUMNS": "80"}
+        environment = self.environment()
         if start is None:
             return forking.run_pytest(command[3:], self.root, environment)
         pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}

@@ -1,4 +1,3 @@
-import os
 import subprocess
 import sys
 import sysconfig
@@ -7,7 +6,7 @@ import venv
 
 def test_the_wheel_runs_a_study_in_a_folder_with_only_features_and_data(project, workspace, tmp_path):
     def run(*command, cwd=tmp_path):
-        environment = {name: value for name, value in os.environ.items() if not name.startswith("PYTEST_")}
+        environment = workspace.environment()
         return subprocess.run(command, cwd=cwd, env=environment, capture_output=True, text=True, check=True).stdout
 
     run(sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", tmp_path / "dist", cwd=project)

@@ -11,8 +11,7 @@ PARTS = re.compile(
 
 
 def test_each_command_of_the_tutorial_succeeds_and_prints_what_the_page_shows(project, workspace, git):
-    environment = {name: value for name, value in os.environ.items() if not name.startswith("PYTEST_")}
-    environment |= {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}", "COLUMNS": "80"}
+    environment = workspace.environment() | {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
     page, executed = (project / "docs/tutorial.md").read_text(), 0
     for part in PARTS.finditer(page):
         if part["example"]:

@@ -190,6 +190,11 @@ def test_tests_get_a_throw_away_copy_and_no_keys(box, tree, monkeypatch):
     assert ("'WRAPPED': '..'" in run.output) == (box.isolation == "wrapper")
 
 
+def test_a_test_run_s_output_does_not_say_where_python_is_installed(box, tree):
+    output = python(box, tree, "import json; print(json.__file__)").output
+    assert (output[:4], output.endswith("/json/__init__.py\n")) == (".../", True)
+
+
 @pytest.mark.parametrize(("parent", "status"), [("time.sleep(99)", None), ("pass", 0)])
 def test_no_child_outlives_a_test_run(box, tree, parent, status):
     mark = f"99.{time.monotonic_ns()}"
